@@ -1,0 +1,23 @@
+//! From files to a version: which files belong, their manifest, their kind, and what their metadata declares.
+//! The client and the server run the same code, so a folder and an archive of it get one digest.
+
+pub mod archive;
+pub mod folder;
+pub mod kind;
+pub mod limits;
+mod links;
+pub mod manifest;
+pub mod metadata;
+pub mod select;
+pub mod spool;
+pub mod stream;
+pub mod tarball;
+
+use std::borrow::Cow;
+
+pub use manifest::Manifest;
+
+/// The text of a file that a person wrote. Only for reading: an artifact's bytes are never altered.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

@@ -1,0 +1,23 @@
+//! Limits on what is pushed, set well above real use. `docs/artifacts.md` lists them.
+
+use pinion_model::{Code, Error, Result};
+
+pub const MAX_FILES: usize = 250_000;
+pub const MAX_PATH_BYTES: usize = 1024;
+pub const MAX_DEPTH: usize = 64;
+pub const MAX_ARTIFACTS_PER_PUSH: usize = 10_000;
+/// Of everything that one push sends, once unpacked.
+pub const MAX_PUSH_BYTES: u64 = 32 << 30;
+/// Of a metadata or ignore file.
+pub const MAX_METADATA_BYTES: u64 = 1 << 20;
+/// Of the manifests, or the provenance, of one push.
+pub const MAX_LISTING_BYTES: u64 = 64 << 20;
+
+/// `what` follows the limit in "More than 64 …".
+pub fn check<T: PartialOrd + std::fmt::Display>(amount: T, limit: T, what: &str) -> Result<()> {
+    if amount <= limit {
+        return Ok(());
+    }
+    Err(Error::new(Code::TooLarge, format!("More than {limit} {what}, which is the limit."))
+        .remedy("Make it smaller, split it, or leave files out with .pinionignore."))
+}

@@ -1,0 +1,66 @@
+//! Symbolic links, resolved through the manifest and never through a file system.
+
+use pinion_model::{Error, FileHash, Result, version::FileType};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::{
+    limits::MAX_PATH_BYTES,
+    manifest::{Entry, Manifest},
+};
+
+/// As on Linux.
+const MAX_HOPS: usize = 40;
+
+/// Gives the content of a small file or link of a manifest.
+pub type Contents<'a> = &'a dyn Fn(FileHash) -> Result<Vec<u8>>;
+
+impl Manifest {
+    pub fn links(&self) -> impl Iterator<Item = &Entry> {
+        self.entries().iter().filter(|entry| entry.file_type == FileType::Link)
+    }
+
+    pub fn check_links(&self, contents: Contents) -> Result<()> {
+        self.links().try_for_each(|link| self.resolve(&link.path, contents).map(drop))
+    }
+
+    /// The content of the file at `path`, through any links.
+    pub(crate) fn read(&self, path: &str, contents: Contents) -> Result<Option<Vec<u8>>> {
+        let file = self.get(&self.resolve(path, contents)?);
+        file.map(|file| contents(file.hash).map_err(|error| error.within(path))).transpose()
+    }
+
+    /// Where `path` leads. A link is replaced before a later `..` applies, as a file system would do it.
+    fn resolve(&self, path: &str, contents: Contents) -> Result<String> {
+        let leaves = || {
+            Error::invalid(format!("The link {path} leads outside the artifact."))
+                .remedy("Push with --follow-links to store its content, or leave it out with .pinionignore.")
+        };
+        let parts = |path: &str| path.rsplit('/').map(str::to_owned).collect::<Vec<_>>();
+        let (mut reached, mut ahead, mut hops) = (String::new(), parts(path), 0);
+        while let Some(part) = ahead.pop() {
+            let folder = reached.len();
+            match part.as_str() {
+                "" | "." => continue,
+                ".." if reached.is_empty() => return Err(leaves()),
+                ".." => reached.truncate(reached.rfind('/').unwrap_or(0)),
+                _ if reached.is_empty() => reached = part,
+                _ => reached.extend(["/", &part]),
+            }
+            let Some(link) = self.get(&reached).filter(|entry| entry.file_type == FileType::Link) else { continue };
+            hops += 1;
+            let target = contents(link.hash)?;
+            if hops > MAX_HOPS || !(1..=MAX_PATH_BYTES).contains(&target.len()) || target.contains(&0) {
+                return Err(Error::invalid(format!(
+                    "The link {path} goes round in a circle, or has no usable target."
+                ))
+                .remedy("Mend it, or leave it out with .pinionignore."));
+            }
+            if target.starts_with(b"/") {
+                return Err(leaves());
+            }
+            reached.truncate(folder);
+            ahead.extend(parts(&String::from_utf8_lossy(&target).nfc().collect::<String>()));
+        }
+        Ok(reached)
+    }
+}

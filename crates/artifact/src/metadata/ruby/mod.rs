@@ -1,0 +1,109 @@
+//! A cookbook's `metadata.rb`, read from its syntax tree. Ruby is never run.
+//!
+//! The reader follows the little Ruby that such files use: literals, variables, loops over lists, conditions on Chef's
+//! version, and reading a file of the cookbook. Anything else is `Unknown`, and whatever depends on it is refused.
+
+mod evaluate;
+mod value;
+
+use pinion_model::{Error, Result};
+use tree_sitter::Node;
+
+use self::{evaluate::Evaluator, value::Value};
+use super::{Declared, dependency};
+
+/// Gives the text of a file of the cookbook, if it has one at that path.
+type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
+
+const WAY_OUT: &str =
+    "Pinion does not run Ruby. Write it with literals, add a metadata.json, or state it in pinion.toml.";
+
+/// Fails only if a file of the cookbook could not be had.
+pub(super) fn read(file: &str, source: &str, read_file: ReadFile) -> Result<Declared> {
+    let mut parser = tree_sitter::Parser::new();
+    parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).map_err(Error::internal)?;
+    let tree = parser.parse(source, None).ok_or_else(|| Error::internal("the Ruby parser gave up"))?;
+    let mut declarations = Declarations { file, source, declared: Declared::default() };
+
+    let root = tree.root_node();
+    if root.has_error() {
+        let faulty = std::iter::successors(Some(root), |node| node.children(&mut node.walk()).find(Node::has_error));
+        let error = declarations.error(faulty.last().unwrap_or(root), "is not valid Ruby");
+        return Ok(Declared::unreadable(error.remedy("Correct it; `ruby -c metadata.rb` says more.")));
+    }
+    Evaluator::new(&mut declarations, read_file).run(root)?;
+    Ok(declarations.declared)
+}
+
+/// The three calls that matter.
+#[derive(Clone, Copy)]
+enum Call {
+    Name,
+    Version,
+    Depends,
+}
+
+impl Call {
+    fn named(method: &str) -> Option<Self> {
+        match method {
+            "name" => Some(Self::Name),
+            "version" => Some(Self::Version),
+            "depends" => Some(Self::Depends),
+            _ => None,
+        }
+    }
+}
+
+struct Declarations<'a> {
+    file: &'a str,
+    source: &'a str,
+    declared: Declared,
+}
+
+impl Declarations<'_> {
+    fn record(&mut self, call: Call, arguments: &[Value], node: Node) {
+        let Some(texts) = arguments.iter().map(Value::as_text).collect::<Option<Vec<_>>>() else {
+            return self.refuse(call, node);
+        };
+        let place = self.place(node);
+        let here = |error: Error| error.within(&place);
+        match (call, &texts[..], &mut self.declared.dependencies) {
+            (Call::Name, [name], _) => self.declared.name = name.parse().map(Some).map_err(here),
+            (Call::Version, [label], _) => self.declared.label = label.parse().map(Some).map_err(here),
+            (Call::Depends, [name, constraints @ ..], Ok(dependencies)) => {
+                match dependency(name, &constraints.join(", ")) {
+                    Ok(dependency) => {
+                        dependencies.retain(|earlier| earlier.name != dependency.name);
+                        dependencies.push(dependency);
+                    }
+                    Err(error) => self.declared.dependencies = Err(here(error)),
+                }
+            }
+            _ => self.refuse(call, node),
+        }
+    }
+
+    /// What `call` would declare cannot be known. The first cause is the one that is reported.
+    fn refuse(&mut self, call: Call, node: Node) {
+        let declared = &self.declared;
+        match call {
+            Call::Name if declared.name.is_ok() => self.declared.name = Err(self.unknowable(node)),
+            Call::Version if declared.label.is_ok() => self.declared.label = Err(self.unknowable(node)),
+            Call::Depends if declared.dependencies.is_ok() => self.declared.dependencies = Err(self.unknowable(node)),
+            _ => {}
+        }
+    }
+
+    fn unknowable(&self, node: Node) -> Error {
+        self.error(node, "cannot be worked out from the cookbook's files").remedy(WAY_OUT)
+    }
+
+    fn error(&self, node: Node, fault: &str) -> Error {
+        let line = self.source.lines().nth(node.start_position().row).unwrap_or_default();
+        Error::invalid(format!("`{}` {fault}.", pinion_model::words::shorten(line.trim(), 80))).within(self.place(node))
+    }
+
+    fn place(&self, node: Node) -> String {
+        format!("{}:{}", self.file, node.start_position().row + 1)
+    }
+}

@@ -1,0 +1,166 @@
+//! The ignore rules in force in one folder, and the order in which they speak.
+
+use std::{path::Path, sync::Arc};
+
+use pinion_model::{Error, Result};
+
+use super::{
+    Node, Tree, composed,
+    patterns::{FnmatchStyle, GitStyle, Verdict},
+};
+use crate::{
+    kind::{KINDS, Kind},
+    text,
+};
+
+const GITIGNORE: &str = ".gitignore";
+const PINIONIGNORE: &str = ".pinionignore";
+
+/// The one thing that selection asks of git. It is asked only where the answer matters.
+pub trait Git: Sync {
+    fn tracks(&self, file: &Path) -> Result<bool>;
+}
+
+pub(crate) struct NoGit;
+
+impl Git for NoGit {
+    fn tracks(&self, _: &Path) -> Result<bool> {
+        Ok(false)
+    }
+}
+
+/// The files of one name from the top folder down, and what they said of the folders on the way.
+#[derive(Clone, Default)]
+struct Stack {
+    files: Vec<Arc<GitStyle>>,
+    of_folder: Option<Verdict>,
+}
+
+impl Stack {
+    /// The deepest file that mentions `path` decides.
+    fn verdict(&self, path: &str, is_folder: bool) -> Option<Verdict> {
+        self.files.iter().rev().find_map(|file| file.verdict(path, is_folder))
+    }
+
+    fn rule_of_folder(&self) -> Option<String> {
+        match &self.of_folder {
+            Some(Verdict::Out(rule)) => Some(rule.clone()),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Rules {
+    /// The folder's path from the top, with a closing slash. Empty until the top is entered.
+    place: String,
+    /// Absent outside a repository, and in an artifact that is itself ignored.
+    git: Option<Stack>,
+    pinion: Stack,
+    /// The nearest ignore file of each kind, by the kind's name.
+    of_kinds: Vec<(&'static str, Arc<FnmatchStyle>)>,
+    /// Set from the artifact's own folder down.
+    kind: Option<&'static Kind>,
+}
+
+impl Rules {
+    /// The rules in `folder`, which lies directly in the folder that these are for.
+    pub fn enter(&self, tree: &dyn Tree, folder: &Path, listing: &[(std::ffi::OsString, Node)]) -> Result<Rules> {
+        let mut inner = self.clone();
+        inner.place += &composed(&folder.file_name().unwrap_or("top".as_ref()).to_string_lossy());
+        if let Some(git) = inner.git.as_mut().filter(|git| git.rule_of_folder().is_none()) {
+            git.of_folder = git.verdict(&inner.place, true);
+        }
+        inner.pinion.of_folder = inner.pinion.verdict(&inner.place, true).or(inner.pinion.of_folder);
+        inner.place.push('/');
+
+        let has = |wanted: &str| listing.iter().find(|(name, _)| name == wanted).map(|(_, node)| *node);
+        let read = |name: &str| match has(name) {
+            Some(Node::File | Node::Link) => tree.read(&folder.join(name)).map(|bytes| Some(text(&bytes).into_owned())),
+            _ => Ok(None),
+        };
+        let is_ignored = inner.git.as_ref().is_some_and(|git| git.rule_of_folder().is_some());
+        if has(".git").is_some() && !(is_ignored && self.kind.is_some()) {
+            inner.git = Some(Stack::default());
+        }
+        // Git does not follow a link to its ignore file.
+        if let Some(git) = inner.git.as_mut().filter(|_| has(GITIGNORE) == Some(Node::File)) {
+            let text = read(GITIGNORE)?.unwrap_or_default();
+            git.files.push(GitStyle::parse(GITIGNORE, inner.place.len(), &text, false)?.into());
+        }
+        if let Some(text) = read(PINIONIGNORE)? {
+            inner.pinion.files.push(GitStyle::parse(PINIONIGNORE, inner.place.len(), &text, true)?.into());
+        }
+        for (kind, name) in
+            KINDS.iter().filter(|_| self.kind.is_none()).filter_map(|it| Some((it.name, it.ignore_file?)))
+        {
+            if let Some(text) = read(name)? {
+                inner.of_kinds.insert(0, (kind, FnmatchStyle::parse(name, &text)?.into()));
+            }
+        }
+        Ok(inner)
+    }
+
+    /// Whoever pushes an ignored folder, such as build output, means its files.
+    pub fn for_artifact(mut self, kind: &'static Kind) -> Rules {
+        self.git.take_if(|git| git.rule_of_folder().is_some());
+        self.pinion.of_folder = None;
+        self.kind = Some(kind);
+        self
+    }
+
+    /// The rule that leaves out the folder that these rules are for, which lies at `path` in the artifact.
+    pub fn folder_left_out(&self, path: &str) -> Option<String> {
+        let by_git = || self.git.as_ref()?.rule_of_folder();
+        self.pinion.rule_of_folder().or_else(|| self.rule_of_kind(&format!("{path}/"))).or_else(by_git)
+    }
+
+    /// The rule that leaves out the file at `location`, which lies at `path` in the artifact.
+    pub fn leave_out(&self, location: &Path, path: &str, git: &dyn Git) -> Result<Option<String>> {
+        let name = path.rsplit('/').next().unwrap_or(path);
+        let place = self.place.clone() + name;
+        let let_in_with_folder = match (self.pinion.verdict(&place, false), self.pinion.of_folder.clone()) {
+            (Some(Verdict::In), _) => return Ok(None),
+            (Some(Verdict::Out(rule)), _) | (None, Some(Verdict::Out(rule))) => return Ok(Some(rule)),
+            (None, of_folder) => of_folder.is_some(),
+        };
+        if name == ".DS_Store" || name.starts_with("._") {
+            return Ok(Some("macOS's own data".into()));
+        }
+        // A secret comes back only by a line that names it, and not with its folder.
+        if let_in_with_folder && !is_well_known_secret(name) {
+            return Ok(None);
+        }
+        if let Some(rule) = self.rule_of_kind(path) {
+            return Ok(Some(rule));
+        }
+        let by_git = self.git.as_ref().and_then(|stack| match stack.verdict(&place, false) {
+            Some(Verdict::Out(rule)) => Some(rule),
+            _ => stack.rule_of_folder(),
+        });
+        if (by_git.is_none() && !is_well_known_secret(name)) || git.tracks(location)? {
+            return Ok(None);
+        }
+        by_git.map(Some).ok_or_else(|| {
+            Error::invalid(format!("{path} looks like a secret, and git does not track it."))
+                .remedy(format!("Add the line `{path}` to .pinionignore to leave it out, or `!{path}` to publish it."))
+        })
+    }
+
+    fn rule_of_kind(&self, path: &str) -> Option<String> {
+        let kind = self.kind?;
+        if kind.skips_top_dot_folders && path.starts_with('.') && path.contains('/') {
+            return Some(format!("a {}'s top-level dot folder", kind.name));
+        }
+        self.of_kinds.iter().find(|(name, _)| *name == kind.name)?.1.rule(path)
+    }
+}
+
+fn is_well_known_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_sample =
+        ["example", "sample", "template", "dist", "erb", "tpl", "tmpl", "j2"].iter().any(|end| name.ends_with(end));
+    let is_ssh_key = matches!(name.trim_end_matches("_sk"), "id_rsa" | "id_dsa" | "id_ecdsa" | "id_ed25519");
+    let is_state = name.ends_with(".tfstate") || name.contains(".tfstate.") && name.ends_with(".backup");
+    name == ".env" || name.starts_with(".env.") && !is_sample || is_ssh_key || is_state
+}

@@ -1,0 +1,61 @@
+mod digest;
+mod files;
+mod metadata;
+
+use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+
+use pinion_artifact::{
+    folder::{Folder, Scanner},
+    select::Git,
+};
+use pinion_model::{Digest, Result};
+
+/// A temporary folder. A path that ends in `*` is executable, and a content that starts with `-> ` makes a link.
+struct Tree(tempfile::TempDir);
+
+fn tree(files: &[(&str, &str)]) -> Tree {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, content) in files {
+        let at = folder.path().join(path.trim_end_matches('*'));
+        fs::create_dir_all(at.parent().unwrap()).unwrap();
+        match content.strip_prefix("-> ") {
+            Some(target) => std::os::unix::fs::symlink(target, &at).unwrap(),
+            None => fs::write(&at, content).unwrap(),
+        }
+        if path.ends_with('*') {
+            fs::set_permissions(&at, fs::Permissions::from_mode(0o755)).unwrap();
+        }
+    }
+    Tree(folder)
+}
+
+/// The command's tests ask real git. Here a file counts as tracked if it says so.
+struct TrackedIfItSays;
+
+impl Git for TrackedIfItSays {
+    fn tracks(&self, file: &Path) -> Result<bool> {
+        Ok(fs::read(file).is_ok_and(|content| content == b"tracked"))
+    }
+}
+
+impl Tree {
+    fn scan_with(&self, folder: &str, follow_links: bool) -> Result<Folder> {
+        Scanner::new(&TrackedIfItSays, follow_links).scan(&self.0.path().join(folder))
+    }
+
+    fn scan(&self) -> Result<Folder> {
+        self.scan_with("", false)
+    }
+
+    fn digest(&self) -> Digest {
+        self.scan().unwrap().manifest.digest()
+    }
+
+    fn paths(&self, folder: &str) -> Vec<String> {
+        self.scan_with(folder, false).unwrap().manifest.entries().iter().map(|entry| entry.path.clone()).collect()
+    }
+
+    fn refusal(&self) -> String {
+        self.scan().and_then(|folder| folder.metadata()).unwrap_err().to_string()
+    }
+}

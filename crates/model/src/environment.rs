@@ -1,0 +1,215 @@
+//! Environments: their settings, pins and history.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Digest, Name, Time,
+    plan::{Action, Edit, Source},
+    version::Push,
+};
+
+const ID_DIGITS: usize = 48;
+
+pub type Pins = BTreeMap<Name, Pin>;
+pub type Attributes = serde_json::Map<String, serde_json::Value>;
+
+word_enum! {
+    /// What an environment does about a plan that would leave a dependency unmet.
+    #[derive(Default)]
+    DependencyPolicy, "a dependency policy" {
+        #[default]
+        Enforce = "enforce",
+        Warn = "warn",
+        Ignore = "ignore",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Settings {
+    /// Where promotions usually come from.
+    pub upstream: Option<Name>,
+    /// Falls back to `_default` for artifacts that it does not pin itself.
+    pub overlay: bool,
+    /// Developers may push here.
+    pub open: bool,
+    pub dependencies: DependencyPolicy,
+    /// Takes no more changes and leaves the matrix. Its history stays.
+    pub archived: bool,
+}
+
+impl Settings {
+    /// `_default` always has these.
+    pub fn of_default_environment() -> Self {
+        Self { open: true, dependencies: DependencyPolicy::Warn, ..Self::default() }
+    }
+
+    /// Each setting that differs in `after`, such as "open: no → yes".
+    pub fn differences(&self, after: &Settings) -> Vec<String> {
+        let pairs = self.in_words().into_iter().zip(after.in_words());
+        pairs.filter(|(from, to)| from != to).map(|((name, from), (_, to))| format!("{name}: {from} → {to}")).collect()
+    }
+
+    pub fn in_words(&self) -> [(&'static str, &str); 5] {
+        let yes_no = |on| if on { "yes" } else { "no" };
+        [
+            ("upstream", self.upstream.as_deref().unwrap_or("none")),
+            ("overlay", yes_no(self.overlay)),
+            ("open", yes_no(self.open)),
+            ("dependencies", self.dependencies.as_str()),
+            ("archived", yes_no(self.archived)),
+        ]
+    }
+}
+
+/// The settings to change. What is left out stays.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SettingsEdit {
+    /// `null` removes the upstream.
+    #[serde(deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Name>)]
+    pub upstream: Option<Option<Name>>,
+    pub overlay: Option<bool>,
+    pub open: Option<bool>,
+    pub dependencies: Option<DependencyPolicy>,
+    pub archived: Option<bool>,
+}
+
+/// Tells `null` from a missing field.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Name>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+impl SettingsEdit {
+    pub fn applied_to(&self, settings: &Settings) -> Settings {
+        Settings {
+            upstream: self.upstream.clone().unwrap_or_else(|| settings.upstream.clone()),
+            overlay: self.overlay.unwrap_or(settings.overlay),
+            open: self.open.unwrap_or(settings.open),
+            dependencies: self.dependencies.unwrap_or(settings.dependencies),
+            archived: self.archived.unwrap_or(settings.archived),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewEnvironment {
+    pub name: Name,
+    #[serde(default)]
+    pub settings: SettingsEdit,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Pin {
+    #[serde(flatten)]
+    pub push: Push,
+    /// Comes from `_default`, and follows it.
+    pub inherited: bool,
+    /// The revision that last moved this pin.
+    pub revision: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct EnvironmentSummary {
+    pub name: Name,
+    /// Marks what the environment owns on a machine or in a cluster.
+    pub id: String,
+    /// Counts its changes. Revision 0 is its creation.
+    pub revision: i64,
+    /// One digest over its pins: equal states mean equal content.
+    pub state: Digest,
+    pub settings: Settings,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Environment {
+    #[serde(flatten)]
+    pub summary: EnvironmentSummary,
+    #[schema(value_type = Object)]
+    pub attributes: Attributes,
+    #[schema(value_type = BTreeMap<String, Pin>)]
+    pub pins: Pins,
+    #[serde(skip)]
+    pub last_moved: LastMoved,
+}
+
+/// The revisions that last moved what has no [`Pin`] to say so. They tell whether a plan is stale.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LastMoved {
+    pub settings: i64,
+    pub attributes: i64,
+    pub unpinned: BTreeMap<Name, i64>,
+}
+
+impl Environment {
+    /// An environment before its creation, which is its revision 0.
+    pub fn unborn(server_id: &str, project: &Name, name: Name) -> Self {
+        let (id, pins) = (environment_id(server_id, project, &name), Pins::new());
+        let summary = EnvironmentSummary { name, id, revision: -1, state: state(&pins), settings: Settings::default() };
+        Self { summary, attributes: Attributes::new(), pins, last_moved: LastMoved::default() }
+    }
+
+    /// The revision that last pinned or unpinned `artifact`; 0 if none did.
+    pub fn pin_last_moved(&self, artifact: &Name) -> i64 {
+        let pinned = self.pins.get(artifact).map(|pin| pin.revision);
+        pinned.or_else(|| self.last_moved.unpinned.get(artifact).copied()).unwrap_or(0)
+    }
+}
+
+/// Whether a pin is inherited does not count: the content is the same.
+pub fn state(pins: &Pins) -> Digest {
+    let mut listing = String::from("pinion-state 1\n");
+    for (artifact, pin) in pins {
+        let _ = writeln!(listing, "{} {artifact}", pin.push.digest);
+    }
+    Digest::of(&listing)
+}
+
+/// No part can hold a line end, so no two triples give one text.
+fn environment_id(server_id: &str, project: &Name, name: &Name) -> String {
+    let listing = format!("pinion-environment 1\n{server_id}\n{project}\n{name}\n");
+    blake3::hash(listing.as_bytes()).to_hex()[..ID_DIGITS].to_owned()
+}
+
+/// One change, as one environment saw it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Revision {
+    pub environment: Name,
+    pub revision: i64,
+    pub at: Time,
+    pub actor: Name,
+    pub action: Action,
+    pub summary: String,
+    pub source: Option<Source>,
+    pub reason: Option<String>,
+    /// The state that it left.
+    pub state: Digest,
+    /// The sequence number of its event in the project's audit log.
+    pub event: i64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RevisionDetail {
+    #[serde(flatten)]
+    pub revision: Revision,
+    pub lines: Vec<Edit>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_differ_however_the_names_are_split() {
+        let id = |server, project: &str, name: &str| {
+            environment_id(server, &project.parse().unwrap(), &name.parse().unwrap())
+        };
+        assert_eq!(id("s", "a", "bc").len(), 48);
+        assert_ne!(id("s", "a", "bc"), id("s", "ab", "c"));
+        assert_ne!(id("s", "a", "bc"), id("t", "a", "bc"));
+    }
+}

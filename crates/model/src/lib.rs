@@ -1,0 +1,29 @@
+//! Pinion's vocabulary and rules. Nothing here does I/O, so every rule is a plain function of its inputs.
+
+#[macro_use]
+mod text;
+
+pub mod access;
+pub mod dependency;
+pub mod digest;
+pub mod environment;
+pub mod error;
+pub mod event;
+pub mod json;
+pub mod label;
+pub mod matrix;
+pub mod name;
+pub mod page;
+pub mod people;
+pub mod plan;
+pub mod provenance;
+pub mod push;
+pub mod reference;
+pub mod time;
+pub mod version;
+pub mod words;
+
+pub use digest::{Digest, FileHash};
+pub use error::{Code, Error, Result};
+pub use name::Name;
+pub use time::Time;

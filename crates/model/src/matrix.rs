@@ -1,0 +1,193 @@
+//! What is where: every artifact against every environment.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{
+    Name,
+    dependency::{Violation, violations},
+    environment::{DependencyPolicy, Environment, EnvironmentSummary, Pin},
+    page::{Page, Paging},
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+pub struct MatrixFilter {
+    /// Only artifacts whose name holds this text.
+    #[param(required = false)]
+    pub q: String,
+    pub kind: Option<String>,
+    /// Only artifacts that differ somewhere from the upstream, or have a conflict.
+    #[param(required = false)]
+    pub differences: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Matrix {
+    /// Each environment comes after its upstream.
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+    /// The cursor of the next page of rows.
+    pub next: Option<String>,
+    /// How many artifacts are pinned anywhere, whatever the filter.
+    pub total: usize,
+    /// The kinds of those artifacts.
+    pub kinds: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Column {
+    #[serde(flatten)]
+    pub environment: EnvironmentSummary,
+    /// How many of the upstream's pins differ here.
+    pub promotable: usize,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Row {
+    pub artifact: Name,
+    pub kind: String,
+    /// One for each column.
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Cell {
+    pub pin: Option<Pin>,
+    pub standing: Standing,
+    pub violations: Vec<Violation>,
+}
+
+/// How a pin compares with the upstream's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Standing {
+    /// There is no upstream, or neither pins the artifact.
+    Uncompared,
+    Same,
+    Behind {
+        steps: i64,
+    },
+    Newer,
+    /// Only the upstream pins it.
+    NotPinned,
+    /// The upstream does not pin it.
+    OnlyHere,
+}
+
+impl Standing {
+    fn of(artifact: &Name, here: &Environment, upstream: Option<&Environment>) -> Self {
+        let Some(upstream) = upstream else { return Self::Uncompared };
+        match (here.pins.get(artifact), upstream.pins.get(artifact)) {
+            (None, None) => Self::Uncompared,
+            (None, Some(_)) => Self::NotPinned,
+            (Some(_), None) => Self::OnlyHere,
+            (Some(ours), Some(theirs)) if ours.push.digest == theirs.push.digest => Self::Same,
+            (Some(ours), Some(theirs)) => match theirs.push.step - ours.push.step {
+                steps @ 1.. => Self::Behind { steps },
+                _ => Self::Newer,
+            },
+        }
+    }
+
+    /// Whether promoting from the upstream would change the digest.
+    pub fn is_promotable(self) -> bool {
+        matches!(self, Self::Behind { .. } | Self::Newer | Self::NotPinned)
+    }
+
+    pub fn differs(self) -> bool {
+        !matches!(self, Self::Uncompared | Self::Same)
+    }
+}
+
+/// Orders environments so that each follows its upstream, and otherwise as given.
+pub fn in_promotion_order<T>(environments: Vec<T>, summary: impl Fn(&T) -> &EnvironmentSummary) -> Vec<T> {
+    let places: BTreeMap<Name, (usize, Option<Name>)> = (environments.iter().map(&summary).enumerate())
+        .map(|(place, it)| (it.name.clone(), (place, it.settings.upstream.clone())))
+        .collect();
+    let mut ordered = environments;
+    ordered.sort_by_cached_key(|it| {
+        let upwards =
+            std::iter::successors(places.get(&summary(it).name), |(_, upstream)| places.get(upstream.as_ref()?));
+        let mut path: Vec<usize> = upwards.take(places.len()).map(|(place, _)| *place).collect();
+        path.reverse();
+        path
+    });
+    ordered
+}
+
+/// One environment, with what its cells are compared against.
+struct Compared<'a> {
+    environment: &'a Environment,
+    upstream: Option<&'a Environment>,
+    violations: BTreeMap<Name, Vec<Violation>>,
+}
+
+impl<'a> Compared<'a> {
+    fn new(environment: &'a Environment, all: &'a [Environment]) -> Self {
+        let settings = &environment.summary.settings;
+        let mut by_artifact = BTreeMap::<_, Vec<_>>::new();
+        if settings.dependencies != DependencyPolicy::Ignore {
+            for violation in violations(&environment.pins) {
+                by_artifact.entry(violation.artifact.clone()).or_default().push(violation);
+            }
+        }
+        let upstream = all.iter().find(|it| Some(&it.summary.name) == settings.upstream.as_ref());
+        Self { environment, upstream, violations: by_artifact }
+    }
+
+    fn standing(&self, artifact: &Name) -> Standing {
+        Standing::of(artifact, self.environment, self.upstream)
+    }
+
+    fn column(&self) -> Column {
+        let offered = self.upstream.iter().flat_map(|upstream| upstream.pins.keys());
+        let promotable = offered.filter(|artifact| self.standing(artifact).is_promotable()).count();
+        Column { environment: self.environment.summary.clone(), promotable }
+    }
+
+    fn cell(&self, artifact: &Name) -> Cell {
+        Cell {
+            pin: self.environment.pins.get(artifact).cloned(),
+            standing: self.standing(artifact),
+            violations: self.violations.get(artifact).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+impl Matrix {
+    pub fn new(
+        environments: &[Environment],
+        kinds: &BTreeMap<Name, String>,
+        filter: &MatrixFilter,
+        paging: &Paging,
+    ) -> Self {
+        let compared: Vec<_> = environments.iter().map(|it| Compared::new(it, environments)).collect();
+        let is_pinned = |artifact: &Name| environments.iter().any(|it| it.pins.contains_key(artifact));
+        let pinned: Vec<_> = kinds.iter().filter(|(artifact, _)| is_pinned(artifact)).collect();
+
+        let text = filter.q.trim().to_lowercase();
+        let stands_out = |artifact| {
+            compared.iter().any(|it| it.standing(artifact).differs() || it.violations.contains_key(artifact))
+        };
+        let rows = (pinned.iter())
+            .filter(|(artifact, _)| paging.cursor.as_deref().is_none_or(|cursor| &***artifact > cursor))
+            .filter(|(artifact, _)| artifact.to_lowercase().contains(&text))
+            .filter(|(_, kind)| filter.kind.as_ref().is_none_or(|wanted| wanted == *kind))
+            .filter(|(artifact, _)| !filter.differences || stands_out(artifact))
+            .take(paging.limit() + 1)
+            .map(|(artifact, kind)| Row {
+                artifact: (*artifact).clone(),
+                kind: (*kind).clone(),
+                cells: compared.iter().map(|it| it.cell(artifact)).collect(),
+            });
+        let Page { items: rows, next } = paging.page(rows.collect(), |row| row.artifact.clone());
+
+        let kinds: BTreeSet<_> = pinned.iter().map(|(_, kind)| *kind).collect();
+        let columns = compared.iter().map(Compared::column).collect();
+        Self { columns, rows, next, total: pinned.len(), kinds: kinds.into_iter().cloned().collect() }
+    }
+}

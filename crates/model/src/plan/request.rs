@@ -1,0 +1,159 @@
+//! What people and scripts ask for.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+use super::{Action, Reason, Source};
+use crate::{
+    Digest, Name, Result,
+    environment::{Attributes, Settings, SettingsEdit},
+    json,
+    reference::{EnvironmentAt, Reference},
+};
+
+word_enum! {
+    /// How much a promotion moves.
+    #[derive(Default)]
+    Mode, "a mode of promotion" {
+        /// The named artifacts.
+        #[default]
+        Single = "single",
+        /// Those, and everything that they reach in the source.
+        WithDependencies = "with_dependencies",
+        /// Every pin of the source.
+        All = "all",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Promotion {
+    pub from: EnvironmentAt,
+    /// The targets. One name may stand for a list of one.
+    #[serde(deserialize_with = "one_or_more")]
+    pub to: Vec<Name>,
+    #[serde(default)]
+    pub mode: Mode,
+    /// What to promote, unless the mode is `all`.
+    #[serde(default)]
+    pub artifacts: Vec<Name>,
+    /// Artifacts whose lines are left out.
+    #[serde(default)]
+    pub except: Vec<Name>,
+    /// In the mode `all`, unpins what the source does not pin.
+    #[serde(default)]
+    pub prune: bool,
+    pub reason: Option<String>,
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, D::Error> {
+    let names = match Value::deserialize(deserializer)? {
+        name @ Value::String(_) => Value::Array(vec![name]),
+        names => names,
+    };
+    Vec::deserialize(names).map_err(serde::de::Error::custom)
+}
+
+/// Without an `action`, a request is a promotion.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Request {
+    Promote(Promotion),
+    Pin {
+        environment: Name,
+        references: Vec<Reference>,
+        reason: Option<String>,
+    },
+    Unpin {
+        environment: Name,
+        artifacts: Vec<Name>,
+        reason: Option<String>,
+    },
+    /// Replaces the attributes.
+    Attributes {
+        environment: Name,
+        #[schema(value_type = Object)]
+        attributes: Attributes,
+        /// The revision that was edited. The request is stale if the attributes moved after it.
+        since: Option<i64>,
+        reason: Option<String>,
+    },
+    Settings {
+        environment: Name,
+        settings: SettingsEdit,
+        /// The revision that was edited. The request is stale if the settings moved after it.
+        since: Option<i64>,
+        reason: Option<String>,
+    },
+}
+
+/// The parts of a plan that applying it reads. The rest is worked out again.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Reviewed {
+    pub project: Name,
+    pub action: Action,
+    pub source: Option<Source>,
+    pub reason: Option<String>,
+    pub lines: Vec<ReviewedLine>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReviewedLine {
+    pub environment: Name,
+    #[serde(flatten)]
+    pub edit: ReviewedEdit,
+    pub since: i64,
+    #[serde(default)]
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ReviewedEdit {
+    Pin {
+        artifact: Name,
+        /// Required, so that a slip of the pen is no unpin. `null` is one.
+        #[serde(deserialize_with = "Option::deserialize")]
+        #[schema(required)]
+        to: Option<Digest>,
+        to_push: Option<ReviewedPush>,
+    },
+    Attributes {
+        #[schema(value_type = Object)]
+        to: Attributes,
+    },
+    Settings {
+        to: Settings,
+    },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReviewedPush {
+    pub push_number: i64,
+}
+
+/// A request to plan afresh, or a plan that someone has reviewed. A plan is told by its `lines`.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+#[serde(untagged)]
+pub enum Submission {
+    Request(Request),
+    Reviewed(Reviewed),
+}
+
+impl Submission {
+    /// Chooses the form first, so that an error speaks of the form that was meant.
+    pub fn from_json(mut object: serde_json::Map<String, Value>) -> Result<Self> {
+        if object.contains_key("lines") {
+            return json::convert(object.into()).map(Self::Reviewed);
+        }
+        object.entry("action").or_insert(Action::Promote.as_str().into());
+        json::convert(object.into()).map(Self::Request)
+    }
+}
+
+impl From<Request> for Submission {
+    fn from(request: Request) -> Self {
+        Self::Request(request)
+    }
+}

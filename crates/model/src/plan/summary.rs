@@ -1,0 +1,34 @@
+//! One sentence on what a plan does to one environment.
+
+use super::{Action, Edit, Line, Plan, Reason};
+use crate::{
+    Name,
+    words::{count, list},
+};
+
+pub fn summarize(plan: &Plan, environment: &Name) -> String {
+    let lines: Vec<&Line> = plan.lines.iter().filter(|line| line.environment == *environment).collect();
+    let names: Vec<_> = lines.iter().filter_map(|line| line.pin()).map(|edit| &edit.artifact).collect();
+    let artifacts = if names.len() <= 3 { list(names) } else { count(names.len(), "artifact") };
+    if lines.iter().all(|line| line.reason == Reason::Inheritance) {
+        return format!("{environment} followed _default for {artifacts}");
+    }
+    match plan.action {
+        Action::Create => format!("Created {environment}"),
+        Action::Push => format!("Pushed {artifacts} to {environment}"),
+        Action::Promote => {
+            let source = plan.source.as_ref().map_or("", |source| &source.environment);
+            format!("Promoted {artifacts} from {source} to {environment}")
+        }
+        Action::Pin => format!("Pinned {artifacts} in {environment}"),
+        Action::Unpin => format!("Unpinned {artifacts} in {environment}"),
+        Action::Attributes => format!("Edited the attributes of {environment}"),
+        Action::Settings => {
+            let differences = lines.iter().flat_map(|line| match &line.edit {
+                Edit::Settings { from, to } => from.differences(to),
+                _ => Vec::new(),
+            });
+            format!("Edited {environment} ({})", differences.collect::<Vec<_>>().join(", "))
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What client and server say to each other in a push: one question, then one stream.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Digest, FileHash, Name,
+    provenance::{Commit, Scm},
+};
+
+/// The content type of a push stream: frames of an 8-byte big-endian length and that many bytes.
+/// The first frame is a [`PushRequest`] in JSON, and each later one is a missing file or manifest.
+pub const STREAM_TYPE: &str = "application/vnd.pinion.push";
+
+/// "What do you lack of these?"
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Offer {
+    #[serde(default = "Name::default_environment")]
+    pub environment: Name,
+    pub artifacts: Vec<OfferedArtifact>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OfferedArtifact {
+    pub name: Name,
+    /// The manifest's text.
+    pub manifest: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Wanted {
+    /// The files and manifests to send.
+    pub missing: Vec<FileHash>,
+    /// The offered artifacts whose pin the push would change. Only these need their history looked up.
+    pub changing: Vec<Changing>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Changing {
+    pub name: Name,
+    /// The commit of the artifact's last push, where the list of commits can stop.
+    pub previous_commit: Option<String>,
+    /// The newest commit known to hold the version that is pinned now.
+    pub pinned_commit: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PushRequest {
+    #[serde(default = "Name::default_environment")]
+    pub environment: Name,
+    pub artifacts: Vec<PushedArtifact>,
+    #[serde(default)]
+    pub lineages: Vec<Lineage>,
+    pub reason: Option<String>,
+    #[serde(default)]
+    pub allow_older: bool,
+    /// Answers with the plan, and stores nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PushedArtifact {
+    pub name: Name,
+    pub digest: Digest,
+    /// The repository and path, or the folder, that it came from.
+    pub origin: Option<String>,
+    /// Neither its files nor the user chose the name, so it may be another artifact's by accident.
+    #[serde(default)]
+    pub named_after_folder: bool,
+    pub scm: Option<Scm>,
+    /// The commits that touched it since the push before, newest first.
+    #[serde(default)]
+    pub commits: Vec<Commit>,
+}
+
+/// How a pushed commit stands to others, as far as the clone knows.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Lineage {
+    pub commit: String,
+    /// Its nearest ancestors.
+    pub ancestors: Vec<String>,
+    /// Those of the pinned commits that descend from it.
+    pub descendants: Vec<String>,
+}

@@ -1,0 +1,125 @@
+//! Projects, their artifacts, the versions of those, and the pushes that brought them.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::{
+    Digest, FileHash, Name, Time,
+    dependency::Dependency,
+    label::Label,
+    provenance::{Commit, Scm},
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Project {
+    pub name: Name,
+    pub created_at: Time,
+}
+
+/// A version as one push brought it: what a pin holds, and what a promotion carries along.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Push {
+    pub digest: Digest,
+    pub label: Option<Label>,
+    pub dependencies: Vec<Dependency>,
+    /// Counts the artifact's versions, from 1.
+    pub version_number: i64,
+    /// Counts the artifact's pushes, from 1.
+    pub push_number: i64,
+    /// Counts the artifact's pushes that brought other content than the push before. "2 behind" is two steps.
+    pub step: i64,
+    pub pushed_at: Time,
+    pub creator: Name,
+    /// The last commit that touched the artifact or, if that is unknown, the one checked out.
+    pub commit: Option<String>,
+    pub subject: Option<String>,
+}
+
+impl Push {
+    /// The dependencies that must be pinned beside this version.
+    pub fn enforced(&self) -> impl Iterator<Item = &Dependency> {
+        self.dependencies.iter().filter(|dependency| !dependency.external)
+    }
+}
+
+/// One immutable content of an artifact, with the provenance of its first push.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Version {
+    pub digest: Digest,
+    pub version_number: i64,
+    pub label: Option<Label>,
+    pub dependencies: Vec<Dependency>,
+    pub created_at: Time,
+    pub creator: Name,
+    pub scm: Option<Scm>,
+    /// The environments that pin it now.
+    pub environments: Vec<Name>,
+    /// Those of `environments` that only inherit it.
+    pub inherited_in: Vec<Name>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Artifact {
+    pub name: Name,
+    pub kind: String,
+    /// Newest first.
+    pub versions: Vec<Version>,
+    /// The cursor of the next page of versions.
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ArtifactSummary {
+    pub name: Name,
+    pub kind: String,
+    /// The newest push that the reader may see.
+    pub latest: Push,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct VersionDetail {
+    pub artifact: Name,
+    pub kind: String,
+    #[serde(flatten)]
+    pub version: Version,
+    pub files: Vec<File>,
+    /// The newest pushes of this version, newest first.
+    pub pushes: Vec<PushRecord>,
+}
+
+word_enum! {
+    FileType, "a file type" {
+        Plain = "f",
+        /// The owner may execute it.
+        Executable = "x",
+        /// A symbolic link, whose content is its target.
+        Link = "l",
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct File {
+    pub path: String,
+    #[serde(rename = "type")]
+    pub file_type: FileType,
+    pub hash: FileHash,
+    pub size: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct PushRecord {
+    pub push_number: i64,
+    pub pushed_at: Time,
+    pub creator: Name,
+    pub scm: Option<Scm>,
+    /// The commits that touched the artifact since the push before, newest first.
+    pub commits: Vec<Commit>,
+}
+
+/// What a reference meant at the moment of asking.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Resolved {
+    pub artifact: Name,
+    #[serde(flatten)]
+    pub push: Push,
+}

@@ -1,0 +1,64 @@
+//! Small pieces of English that pages, commands and errors share.
+
+use std::fmt::Display;
+
+use crate::{Code, Error, Result};
+
+/// "1 file", "3 files".
+pub fn count(number: impl Display, noun: &str) -> String {
+    let counted = format!("{number} {noun}");
+    match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e'])) {
+        _ if counted.starts_with("1 ") => counted,
+        Some(stem) => format!("{number} {stem}ies"),
+        None => counted + "s",
+    }
+}
+
+/// "a", "a and b", "a, b and c", "a, b, c, d, e and 4 more".
+pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    const SHOWN: usize = 5;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    if let more @ 1.. = items.count() {
+        shown.push(format!("{more} more"));
+    }
+    match shown.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+        None => "nothing".into(),
+    }
+}
+
+pub fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// Free text that a person typed, trimmed and with plain line ends. Blank text is no text.
+pub fn typed_text(what: &str, text: Option<&str>, max_characters: usize) -> Result<Option<String>> {
+    let text = text.unwrap_or_default().trim().replace("\r\n", "\n");
+    if text.chars().count() > max_characters {
+        return Err(Error::new(Code::TooLarge, format!("The {what} is longer than {max_characters} characters."))
+            .remedy("Shorten it."));
+    }
+    if text.chars().any(|c| c.is_control() && c != '\n' && c != '\t') {
+        return Err(Error::invalid(format!("The {what} holds a control character.")).remedy("Use plain text."));
+    }
+    Ok(Some(text).filter(|text| !text.is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_and_lists_read_as_english() {
+        assert_eq!(
+            [count(1, "dependency"), count(2, "dependency"), count(0, "day")],
+            ["1 dependency", "2 dependencies", "0 days"]
+        );
+        assert_eq!([list(1..=1), list(1..=3), list(1..=9)], ["1", "1, 2 and 3", "1, 2, 3, 4, 5 and 4 more"]);
+    }
+}
