@@ -1,1 +1,64 @@
+//! Pinion's operations. Each takes the [`Actor`] and authorizes beside its queries, so no front door can forget to.
+//! The engine knows no terminal, environment variable or HTTP request.
 
+#[macro_use]
+mod db;
+#[macro_use]
+mod project;
+
+mod artifacts;
+mod audit;
+mod blobs;
+mod changes;
+mod environments;
+mod installation;
+mod people;
+mod projects;
+mod push;
+mod secret;
+mod signing_key;
+mod write;
+
+use std::{path::PathBuf, sync::Arc};
+
+use pinion_model::{Error, Result, Time};
+
+pub use crate::{
+    artifacts::Download,
+    installation::{Clock, Config},
+    people::{Actor, LinkPurpose, link_path},
+    push::ArchivePush,
+};
+
+/// One installation. Clones share its connections.
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+struct Parts {
+    database: db::Database,
+    large_files: Arc<dyn object_store::ObjectStore>,
+    /// Where uploads wait.
+    scratch: PathBuf,
+    server_id: String,
+    signing_key: ed25519_dalek::SigningKey,
+    clock: Clock,
+    /// Each password hash takes 19 MB, so only a few run at once.
+    password_hashing: tokio::sync::Semaphore,
+}
+
+impl Engine {
+    pub fn now(&self) -> Time {
+        (self.0.clock)()
+    }
+}
+
+impl std::fmt::Debug for Engine {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "Engine({})", self.0.server_id)
+    }
+}
+
+/// Runs work that would hold up other requests on a thread of its own.
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}

@@ -144,6 +144,10 @@ impl Rights {
         self.allow(right, &Scope::project(project)) || !self.environments_with(right, project).is_empty()
     }
 
+    pub fn allow_anywhere(&self, right: Right) -> bool {
+        self.grants.iter().chain(&self.limit).any(|grant| self.allow(right, &grant.scope()))
+    }
+
     /// The environments that a grant or the limit names one by one, and on which the right holds.
     pub fn environments_with(&self, right: Right, project: &Name) -> Vec<Name> {
         let named = self.grants.iter().chain(&self.limit).filter_map(|grant| grant.environment.clone());

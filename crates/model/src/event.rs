@@ -6,8 +6,8 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{FileHash, Name, Time};
 
 /// What an event says. Its JSON is stored as written, and those bytes are what is hashed.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct EventBody {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EventBody<Details = serde_json::Value> {
     /// The id of the installation, so that an event cannot be passed off as another's.
     pub server: String,
     /// Absent in the server's own chain.
@@ -16,7 +16,7 @@ pub struct EventBody {
     pub entry: EventEntry,
     /// The id of the token that the actor used.
     pub token: Option<String>,
-    pub details: serde_json::Value,
+    pub details: Details,
 }
 
 /// As much of an event as a list shows.
@@ -36,7 +36,7 @@ pub struct EventEntry {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SignedEvent {
-    /// The JSON text of an `EventBody`, byte for byte as it was hashed.
+    /// The event as JSON text, byte for byte as it was hashed.
     pub body: String,
     /// The hash of the event before.
     pub previous: FileHash,

@@ -41,6 +41,11 @@ pub struct Scm {
 }
 
 impl Scm {
+    /// The repository and path, if the repository has a remote to be known by.
+    pub fn origin(&self) -> Option<String> {
+        Some(format!("{}//{}", repository_identity(self.remote.as_ref()?), self.path.as_deref().unwrap_or_default()))
+    }
+
     /// Makes a client's report safe to store and to show.
     pub fn clean(&mut self) -> Result<()> {
         check_commit_id(&self.commit)?;
@@ -90,7 +95,7 @@ pub fn without_credentials(remote: &str) -> String {
 }
 
 /// One text for a repository however it was cloned: over HTTPS or SSH, with or without `.git`.
-pub fn repository_identity(remote: &str) -> String {
+fn repository_identity(remote: &str) -> String {
     let remote = without_credentials(remote);
     let address = match remote.split_once("://") {
         Some((_, rest)) => {

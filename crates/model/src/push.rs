@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Digest, FileHash, Name,
-    provenance::{Commit, Scm},
+    Digest, FileHash, Name, Result,
+    provenance::{Commit, MAX_ANCESTORS, MAX_COMMITS, Scm, check_commit_id, clean_text},
 };
 
 /// The content type of a push stream: frames of an 8-byte big-endian length and that many bytes.
@@ -87,4 +87,22 @@ pub struct Lineage {
     pub ancestors: Vec<String>,
     /// Those of the pinned commits that descend from it.
     pub descendants: Vec<String>,
+}
+
+impl PushRequest {
+    /// Makes a client's provenance safe to store and to show.
+    pub fn clean(&mut self) -> Result<()> {
+        for artifact in &mut self.artifacts {
+            artifact.origin.iter_mut().for_each(clean_text);
+            artifact.scm.iter_mut().try_for_each(Scm::clean)?;
+            artifact.commits.truncate(MAX_COMMITS);
+            artifact.commits.iter_mut().try_for_each(Commit::clean)?;
+        }
+        self.lineages.truncate(self.artifacts.len());
+        for lineage in &mut self.lineages {
+            lineage.ancestors.truncate(MAX_ANCESTORS);
+            lineage.ancestors.iter().chain([&lineage.commit]).try_for_each(|id| check_commit_id(id))?;
+        }
+        Ok(())
+    }
 }

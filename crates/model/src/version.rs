@@ -62,6 +62,10 @@ pub struct Version {
 pub struct Artifact {
     pub name: Name,
     pub kind: String,
+    /// The dependencies of its newest push.
+    pub needs: Vec<Dependency>,
+    /// The artifacts whose newest push needs it.
+    pub needed_by: Vec<Name>,
     /// Newest first.
     pub versions: Vec<Version>,
     /// The cursor of the next page of versions.

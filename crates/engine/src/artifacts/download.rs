@@ -1,0 +1,93 @@
+//! A version's content, streamed.
+
+use bytes::Bytes;
+use futures_util::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
+use pinion_artifact::tarball;
+use pinion_model::{
+    Digest, Error, Name, Result,
+    reference::Reference,
+    version::{File, FileType},
+};
+
+use super::resolve;
+use crate::{Actor, Engine, blobs};
+
+type Content = BoxStream<'static, Result<Bytes>>;
+
+pub struct Download {
+    pub digest: Digest,
+    /// Ends in an error, before it is complete, if what is stored does not match its hash.
+    pub content: Content,
+}
+
+fn piece(bytes: impl Into<Bytes>) -> Content {
+    stream::iter([Ok(bytes.into())]).boxed()
+}
+
+impl Engine {
+    /// The version as a tar archive. One version always gives the same bytes.
+    pub async fn download(&self, actor: &Actor, project: &Name, reference: &Reference) -> Result<Download> {
+        let (digest, files) = self.readable_files(actor, project, reference).await?;
+        let batches: Vec<Vec<File>> = blobs::batches(&files, |file| file.size).map(<[File]>::to_vec).collect();
+        let engine = self.clone();
+        let entries = stream::iter(batches).then(move |batch| engine.clone().tar_entries(batch)).try_flatten();
+        Ok(Download { digest, content: entries.chain(piece(&tarball::END[..])).boxed() })
+    }
+
+    /// One file of a version. A link gives its target.
+    pub async fn download_file(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        reference: &Reference,
+        path: &str,
+    ) -> Result<Download> {
+        let (digest, files) = self.readable_files(actor, project, reference).await?;
+        let file = files.iter().find(|file| file.path == path).ok_or_else(|| {
+            Error::not_found(format!("{reference} has no file {path:?}.")).remedy("The version lists its files.")
+        })?;
+        let content = match file.size {
+            ..=blobs::MAX_SMALL => piece(self.read_whole(&mut *self.0.database.connection().await?, file.hash).await?),
+            _ => self.read_large(file.hash, file.size).await?,
+        };
+        Ok(Download { digest, content })
+    }
+
+    async fn readable_files(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        reference: &Reference,
+    ) -> Result<(Digest, Vec<File>)> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let digest = resolve(&mut db, &project, reference).await?.digest;
+        Ok((digest, self.files(&mut db, digest).await?))
+    }
+
+    /// Holds a connection only while it reads the batch, so a slow client ties up nothing.
+    async fn tar_entries(self, files: Vec<File>) -> Result<Content> {
+        let hashes: Vec<_> = files.iter().map(|file| file.hash).collect();
+        let small = blobs::read_small(&mut *self.0.database.connection().await?, hashes.into_iter()).await?;
+        let (mut parts, mut ready) = (Vec::new(), Vec::new());
+        for file in files {
+            let content = small.get(&file.hash);
+            ready.extend(tarball::header(&file, content.map_or(&[], |it| it)).map_err(Error::internal)?);
+            match content {
+                Some(_) if file.file_type == FileType::Link => continue,
+                Some(content) => ready.extend_from_slice(content),
+                None => {
+                    let engine = self.clone();
+                    let large =
+                        stream::once(async move { engine.read_large(file.hash, file.size).await }).try_flatten();
+                    parts.extend([piece(std::mem::take(&mut ready)), large.boxed()]);
+                }
+            }
+            ready.extend(tarball::padding(file.size));
+        }
+        parts.push(piece(ready));
+        Ok(stream::iter(parts).flatten().boxed())
+    }
+}

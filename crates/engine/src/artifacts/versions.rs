@@ -1,0 +1,126 @@
+//! An artifact's versions, and one version in full.
+
+use pinion_artifact::Manifest;
+use pinion_model::{
+    Digest, Error, Name, Result,
+    page::{Page, Paging},
+    provenance::Scm,
+    reference::Reference,
+    version::{Artifact, File, Push, PushRecord, Version, VersionDetail},
+};
+
+use super::{containing, dependants, require_artifact, resolve};
+use crate::{
+    Actor, Engine, blobs,
+    db::{Connection, Json, Rows, sql},
+    project::ProjectView,
+};
+
+const PUSHES_SHOWN: i64 = 100;
+
+from_columns!(PushRecord { push_number, pushed_at, creator, scm: json, commits: json });
+
+/// The versions of `artifact` numbered below `below`, newest first.
+async fn versions(
+    db: &mut Connection,
+    project: &ProjectView,
+    artifact: &Name,
+    text: &str,
+    below: i64,
+    limit: i64,
+) -> Result<Vec<Version>> {
+    let query = project.readable(concat!(
+        "SELECT",
+        push_columns!("p"),
+        ", p.scm FROM versions AS v CROSS JOIN pushes AS p
+         WHERE v.project = $1 AND v.artifact = $3 AND p.project = $1 AND p.artifact = $3 AND p.number = v.first_push
+           AND lower(p.digest || ' ' || p.creator || ' ' || COALESCE(p.label, '') || ' ' || COALESCE(p.changed_in, '') || ' '
+                     || COALESCE(p.seen_branch, '') || ' ' || COALESCE(p.subject, '')) LIKE lower($4) ESCAPE '!'
+           AND",
+        is_readable!("v"),
+        "AND v.number < $5 ORDER BY v.number DESC LIMIT $6"
+    ));
+    let first_pushes: Vec<(Push, Json<Option<Scm>>)> =
+        query.bind(artifact).bind(containing(text)).bind(below).bind(limit).all(db).await?;
+
+    let visible: Vec<_> = project.visible().filter(|it| !it.settings.archived).collect();
+    let visible = pinion_model::matrix::in_promotion_order(visible, |it| it);
+    let mut pins: Vec<(Name, Digest, bool)> =
+        sql("SELECT n.environment, n.digest, n.inherited FROM json_each($3) CROSS JOIN pins AS n
+         WHERE n.project = $1 AND n.environment = value ->> 0 AND n.artifact = $2 AND n.digest IS NOT NULL")
+        .bind(&project.name)
+        .bind(artifact)
+        .bind(Rows::keys(visible.iter().map(|it| &it.name)))
+        .all(db)
+        .await?;
+    pins.sort_by_key(|(environment, ..)| visible.iter().position(|it| it.name == *environment));
+
+    let version = |(push, Json(scm)): (Push, _)| {
+        let Push { digest, version_number, label, dependencies, pushed_at: created_at, creator, .. } = push;
+        let pinning = pins.iter().filter(|(_, pinned, _)| *pinned == digest);
+        let environments = pinning.clone().map(|(environment, ..)| environment.clone()).collect();
+        let inherited_in =
+            pinning.filter(|(.., inherited)| *inherited).map(|(environment, ..)| environment.clone()).collect();
+        Version { digest, version_number, label, dependencies, created_at, creator, scm, environments, inherited_in }
+    };
+    Ok(first_pushes.into_iter().map(version).collect())
+}
+
+impl Engine {
+    /// With `text`, only the versions whose digest, label, creator, commit, branch or subject holds it.
+    pub async fn artifact(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        name: &Name,
+        text: &str,
+        paging: &Paging,
+    ) -> Result<Artifact> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let summary = require_artifact(&mut db, &project, name).await?;
+        let found = versions(&mut db, &project, name, text, paging.below()?, paging.rows_to_fetch()).await?;
+        let Page { items: versions, next } = paging.page(found, |it| it.version_number);
+        let needed_by = dependants(&mut db, &project, name).await?;
+        Ok(Artifact {
+            name: summary.name,
+            kind: summary.kind,
+            needs: summary.latest.dependencies,
+            needed_by,
+            versions,
+            next,
+        })
+    }
+
+    pub async fn version(&self, actor: &Actor, project: &Name, reference: &Reference) -> Result<VersionDetail> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let (artifact, push) = (reference.artifact.clone(), resolve(&mut db, &project, reference).await?);
+        let version = versions(&mut db, &project, &artifact, "", push.version_number + 1, 1).await?.pop();
+        let pushes = sql("SELECT number, pushed_at, creator, scm, commits FROM pushes
+                          WHERE project = $1 AND artifact = $2 AND digest = $3 ORDER BY number DESC LIMIT $4");
+        Ok(VersionDetail {
+            kind: require_artifact(&mut db, &project, &artifact).await?.kind,
+            version: version.ok_or_else(|| Error::internal(format!("the version of {reference} is missing")))?,
+            files: self.files(&mut db, push.digest).await?,
+            pushes: pushes
+                .bind(&project.name)
+                .bind(&artifact)
+                .bind(push.digest)
+                .bind(PUSHES_SHOWN)
+                .all(&mut db)
+                .await?,
+            artifact,
+        })
+    }
+
+    /// The files of a version that has passed the read check.
+    pub(super) async fn files(&self, db: &mut Connection, digest: Digest) -> Result<Vec<File>> {
+        let text = self.read_whole(db, digest.manifest_hash()).await?;
+        let manifest = Manifest::parse(&String::from_utf8_lossy(&text)).map_err(Error::internal)?;
+        let sizes = blobs::sizes(db, manifest.entries().iter().map(|entry| entry.hash)).await?;
+        let files = manifest.entries().iter().map(|entry| {
+            let size = *sizes.get(&entry.hash).ok_or_else(|| blobs::corrupt(entry.hash))?;
+            Ok(File { path: entry.path.clone(), file_type: entry.file_type, hash: entry.hash, size })
+        });
+        files.collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! From a request to a draft.
+
+use pinion_model::{
+    Code, Error, Name, Result,
+    access::Right,
+    environment::{Attributes, EnvironmentSummary},
+    plan::{Action, Draft, Environments, Promotion, Proposal, Request, Wish, draft_promotion},
+};
+
+use crate::{
+    artifacts::{require_artifacts, resolve},
+    db::{Connection, json_text},
+    environments::{check_settings, load_at, load_current},
+    project::ProjectView,
+};
+
+const MAX_ATTRIBUTE_BYTES: usize = 1 << 20;
+/// Well below the depth that JSON readers accept, since plans and events wrap the attributes further.
+const MAX_ATTRIBUTE_DEPTH: usize = 64;
+
+/// The environment, if the actor may do this to it.
+pub(super) fn target<'a>(project: &'a ProjectView, name: &Name, action: Action) -> Result<&'a EnvironmentSummary> {
+    let (right, doing) = match action {
+        Action::Promote => (Right::Release, "promote to"),
+        Action::Push | Action::Pin | Action::Unpin => (Right::Release, "change the pins of"),
+        Action::Attributes => (Right::Release, "edit the attributes of"),
+        Action::Create | Action::Settings => (Right::Administer, "edit the settings of"),
+    };
+    project.environment(name, right, doing)
+}
+
+pub(super) async fn from_request(
+    db: &mut Connection,
+    project: &ProjectView,
+    request: &Request,
+) -> Result<(Draft, Environments)> {
+    let draft = match request {
+        Request::Promote(promotion) => return from_promotion(db, project, promotion).await,
+        Request::Pin { environment, references, reason } => {
+            target(project, environment, Action::Pin)?;
+            let mut proposals = Vec::new();
+            for reference in references {
+                let push = resolve(db, project, reference).await?;
+                proposals.push(Proposal::chosen(environment, Wish::pin(&reference.artifact, &push)));
+            }
+            Draft::new(Action::Pin, reason.clone(), proposals)
+        }
+        Request::Unpin { environment, artifacts, reason } => {
+            target(project, environment, Action::Unpin)?;
+            require_artifacts(db, project, artifacts).await?;
+            let proposals = artifacts.iter().map(|artifact| Proposal::chosen(environment, Wish::unpin(artifact)));
+            Draft::new(Action::Unpin, reason.clone(), proposals.collect())
+        }
+        Request::Attributes { environment, attributes, since, reason } => {
+            target(project, environment, Action::Attributes)?;
+            let proposal = Proposal::chosen(environment, attributes_wish(attributes)?).seen_at(*since);
+            Draft::new(Action::Attributes, reason.clone(), vec![proposal])
+        }
+        Request::Settings { environment, settings, since, reason } => {
+            let from = &target(project, environment, Action::Settings)?.settings;
+            let to = settings.applied_to(from);
+            check_settings(project, environment, from, &to)?;
+            Draft::new(
+                Action::Settings,
+                reason.clone(),
+                vec![Proposal::chosen(environment, Wish::Settings(to)).seen_at(*since)],
+            )
+        }
+    };
+    let before = load_affected(db, project, &draft.proposals).await?;
+    Ok((draft, before))
+}
+
+async fn from_promotion(
+    db: &mut Connection,
+    project: &ProjectView,
+    promotion: &Promotion,
+) -> Result<(Draft, Environments)> {
+    let targets = promotion.to.iter().map(|name| target(project, name, Action::Promote)).collect::<Result<Vec<_>>>()?;
+    let source = match promotion.from.at {
+        None => project.source(&promotion.from.name)?,
+        Some(_) => project.environment(&promotion.from.name, Right::Read, "read the history of")?,
+    };
+    let source = load_at(db, &project.name, source, promotion.from.at).await?;
+    let before = load_current(db, &project.name, with_overlay_partners(project, &targets, false)).await?;
+    let targets: Vec<_> = promotion.to.iter().map(|name| &before[name]).collect();
+    Ok((draft_promotion(promotion, source, &targets)?, before))
+}
+
+pub(super) fn attributes_wish(attributes: &Attributes) -> Result<Wish> {
+    fn depth(value: &serde_json::Value) -> usize {
+        let objects = value.as_object().into_iter().flat_map(|object| object.values());
+        1 + objects.chain(value.as_array().into_iter().flatten()).map(depth).max().unwrap_or(0)
+    }
+    if json_text(attributes).len() > MAX_ATTRIBUTE_BYTES
+        || attributes.values().any(|value| depth(value) > MAX_ATTRIBUTE_DEPTH)
+    {
+        let detail =
+            format!("The attributes are over {MAX_ATTRIBUTE_BYTES} bytes, or over {MAX_ATTRIBUTE_DEPTH} levels deep.");
+        return Err(Error::new(Code::TooLarge, detail).remedy("Keep large data in an artifact."));
+    }
+    Ok(Wish::Attributes(attributes.clone()))
+}
+
+/// The environments that evaluating these proposals needs.
+pub(crate) async fn load_affected(
+    db: &mut Connection,
+    project: &ProjectView,
+    proposals: &[Proposal],
+) -> Result<Environments> {
+    let is_target = |it: &&EnvironmentSummary| proposals.iter().any(|proposal| proposal.environment == it.name);
+    let targets: Vec<_> = project.environments.iter().filter(is_target).collect();
+    let makes_overlay = proposals.iter().any(|it| matches!(&it.wish, Wish::Settings(settings) if settings.overlay));
+    load_current(db, &project.name, with_overlay_partners(project, &targets, makes_overlay)).await
+}
+
+/// An overlay needs `_default`, and `_default` reaches every overlay.
+fn with_overlay_partners<'a>(
+    project: &'a ProjectView,
+    targets: &[&EnvironmentSummary],
+    makes_overlay: bool,
+) -> Vec<&'a EnvironmentSummary> {
+    let has_default = targets.iter().any(|it| it.name.is_default_environment());
+    let has_overlay = makes_overlay || targets.iter().any(|it| it.settings.overlay);
+    let is_needed = |it: &&EnvironmentSummary| {
+        targets.iter().any(|target| target.name == it.name)
+            || (has_overlay && it.name.is_default_environment())
+            || (has_default && it.settings.overlay && !it.settings.archived)
+    };
+    project.environments.iter().filter(is_needed).collect()
+}

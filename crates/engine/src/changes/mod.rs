@@ -1,0 +1,92 @@
+//! The one way to change an environment: authorize, evaluate, then write lines, revision, history and event together.
+
+mod draft;
+mod reviewed;
+mod store;
+
+use pinion_model::{
+    Code, Error, Name, Result,
+    plan::{self, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Submission},
+};
+
+pub(crate) use self::{draft::load_affected, store::store};
+use crate::{
+    Actor, Engine,
+    db::Connection,
+    environments::load_revision,
+    project::{ProjectView, require_member},
+    write::Write,
+};
+
+impl Engine {
+    /// What [`Engine::change`] would do. Changes nothing.
+    pub async fn plan(&self, actor: &Actor, project: &Name, submission: &Submission) -> Result<Plan> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let (draft, before) = draft_of(&mut db, &project, submission).await?;
+        let evaluation = evaluate(&mut db, &project, draft, &before).await?;
+        Ok(visible_part(&project, evaluation.plan, Vec::new()).plan)
+    }
+
+    /// Applies a reviewed plan, or plans and applies in one step.
+    pub async fn change(&self, actor: &Actor, project: &Name, submission: &Submission) -> Result<Change> {
+        require_member(actor, project)?;
+        self.write(actor, Some(project), submission, |mut write| async move {
+            let project = ProjectView::load(&mut write.db, &write.actor, project).await?;
+            let (draft, before) = draft_of(&mut write.db, &project, submission).await?;
+            let evaluation = evaluate(&mut write.db, &project, draft, &before).await?;
+            apply(write, &project, evaluation).await
+        })
+        .await
+    }
+}
+
+/// Authorizes, resolves, and loads the environments that evaluation needs.
+async fn draft_of(
+    db: &mut Connection,
+    project: &ProjectView,
+    submission: &Submission,
+) -> Result<(Draft, Environments)> {
+    match submission {
+        Submission::Request(request) => draft::from_request(db, project, request).await,
+        Submission::Reviewed(plan) => reviewed::from_reviewed(db, project, plan).await,
+    }
+}
+
+/// The pure evaluation, with a stale plan turned into a refusal that says who moved what.
+pub(crate) async fn evaluate(
+    db: &mut Connection,
+    project: &ProjectView,
+    draft: Draft,
+    before: &Environments,
+) -> Result<Evaluation> {
+    let evaluation = plan::evaluate(&project.name, draft, before)?;
+    let Some((Stale { environment, subject, revision, now }, others)) = evaluation.stale.split_first() else {
+        return Ok(evaluation);
+    };
+    let mover = load_revision(db, &project.name, environment, *revision).await?;
+    let now = now.map(|digest| format!(", to {digest}")).unwrap_or_default();
+    let others =
+        if others.is_empty() { String::new() } else { format!(" {} more of its lines moved too.", others.len()) };
+    let detail = format!(
+        "The plan is stale: {} changed {subject} in {environment} in revision {revision} at {}{now}.{others}",
+        mover.actor, mover.at
+    );
+    Err(Error::new(Code::StalePlan, detail).remedy("Nothing was changed. Review a new plan."))
+}
+
+/// Stores and commits an evaluated plan, unless a conflict refuses it.
+pub(crate) async fn apply(mut write: Write, project: &ProjectView, evaluation: Evaluation) -> Result<Change> {
+    if !evaluation.plan.allowed {
+        return Err(visible_part(project, evaluation.plan, Vec::new()).plan.into_refusal());
+    }
+    let revisions = store(&mut write, &evaluation).await?;
+    write.commit(visible_part(project, evaluation.plan, revisions)).await
+}
+
+/// A change to `_default` reaches overlays that its author may have no right to see.
+pub(crate) fn visible_part(project: &ProjectView, mut plan: Plan, mut revisions: Vec<NewRevision>) -> Change {
+    plan.lines.retain(|line| project.sees_pins_of(&line.environment));
+    plan.conflicts.retain(|conflict| project.sees_pins_of(&conflict.environment));
+    revisions.retain(|revision| project.sees_pins_of(&revision.environment));
+    Change { plan, revisions }
+}

@@ -1,0 +1,149 @@
+//! Writes an evaluated plan: for each environment an event, a revision, the pins and their history.
+
+use pinion_model::{
+    Digest, Name, Result,
+    environment::Environment,
+    event::EventEntry,
+    plan::{Edit, Evaluation, Line, NewRevision, Plan, Source, summarize},
+};
+use serde::Serialize;
+
+use crate::{
+    db::{Json, Rows, sql},
+    write::Write,
+};
+
+/// What the audit log holds of a change to one environment: enough to replay it.
+#[derive(Serialize)]
+struct Details<'a> {
+    source: &'a Option<Source>,
+    state: Digest,
+    lines: Vec<RecordedLine<'a>>,
+    conflicts: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum RecordedLine<'a> {
+    Pin {
+        artifact: &'a Name,
+        from: Option<Digest>,
+        to: Option<Digest>,
+        inherited: bool,
+        commit: Option<&'a str>,
+    },
+    #[serde(untagged)]
+    Other(&'a Edit),
+}
+
+impl<'a> From<&'a Line> for RecordedLine<'a> {
+    fn from(line: &'a Line) -> Self {
+        let Some(edit) = line.pin() else { return Self::Other(&line.edit) };
+        let commit = edit.to_push.as_ref().and_then(|push| push.commit.as_deref());
+        Self::Pin { artifact: &edit.artifact, from: edit.from, to: edit.to, inherited: edit.inherited, commit }
+    }
+}
+
+pub async fn store(write: &mut Write, Evaluation { plan, after, .. }: &Evaluation) -> Result<Vec<NewRevision>> {
+    // In the order of the lines, so that `_default` comes before the overlays that follow it.
+    let mut changed: Vec<&Environment> = after.values().collect();
+    changed.sort_by_cached_key(|it| plan.lines.iter().position(|line| line.environment == it.summary.name));
+    let mut revisions = Vec::new();
+    for environment in changed {
+        revisions.push(store_revision(write, plan, environment).await?);
+    }
+    store_pins(write, plan, after).await?;
+    Ok(revisions)
+}
+
+async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environment) -> Result<NewRevision> {
+    let Environment { summary: it, last_moved, .. } = environment;
+    let summary = summarize(plan, &it.name);
+    let entry = EventEntry {
+        environment: Some(it.name.clone()),
+        revision: Some(it.revision),
+        reason: plan.reason.clone(),
+        ..write.entry(plan.action.as_str(), summary.clone())
+    };
+    let lines = plan.lines.iter().filter(|line| line.environment == it.name).map(RecordedLine::from).collect();
+    let conflicts = plan
+        .conflicts
+        .iter()
+        .filter(|conflict| conflict.environment == it.name)
+        .map(|it| it.message.as_str())
+        .collect();
+    let event = write.record_entry(entry, Details { source: &plan.source, state: it.state, lines, conflicts });
+
+    sql("INSERT INTO environments (project, name, id, first_event, revision) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (project, name) DO UPDATE SET revision = excluded.revision")
+    .bind(&plan.project)
+    .bind(&it.name)
+    .bind(&it.id)
+    .bind(event)
+    .bind(it.revision)
+    .execute(&mut write.db)
+    .await?;
+    let sets_attributes = it.revision > 0 && last_moved.attributes == it.revision;
+    sql("INSERT INTO revisions (project, environment, revision, at, actor, action, summary, source, reason, state, event,
+                                settings, settings_revision, attributes_revision, attributes)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)")
+    .bind(&plan.project)
+    .bind(&it.name)
+    .bind(it.revision)
+    .bind(write.now)
+    .bind(&write.actor.name)
+    .bind(plan.action)
+    .bind(&summary)
+    .bind(plan.source.as_ref().map(Json))
+    .bind(&plan.reason)
+    .bind(it.state)
+    .bind(event)
+    .bind(Json(&it.settings))
+    .bind(last_moved.settings)
+    .bind(last_moved.attributes)
+    .bind(sets_attributes.then_some(Json(&environment.attributes)))
+    .execute(&mut write.db)
+    .await?;
+    Ok(NewRevision { environment: it.name.clone(), revision: it.revision, state: it.state, summary })
+}
+
+async fn store_pins(write: &mut Write, plan: &Plan, after: &pinion_model::plan::Environments) -> Result<()> {
+    let moves: Vec<_> = (plan.lines.iter().filter_map(|line| Some((&line.environment, line.pin()?))))
+        .map(|(environment, edit)| {
+            let [from, to] = [&edit.from_push, &edit.to_push].map(|push| push.as_ref().map(|push| push.push_number));
+            (
+                environment,
+                &edit.artifact,
+                after[environment].summary.revision,
+                to,
+                edit.to,
+                i64::from(edit.inherited),
+                from,
+            )
+        })
+        .collect();
+    if moves.is_empty() {
+        return Ok(());
+    }
+    sql("INSERT INTO pin_history (project, environment, artifact, revision, push_number, digest, inherited, replaced_push)
+         SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT), CAST(value ->> 3 AS BIGINT), value ->> 4,
+                CAST(value ->> 5 AS BIGINT), CAST(value ->> 6 AS BIGINT)
+         FROM json_each($2)")
+    .bind(&plan.project)
+    .bind(Rows::of(moves))
+    .execute(&mut write.db)
+    .await?;
+    // The current pins are copied from the history just written, so the two cannot disagree.
+    sql("INSERT INTO pins (project, environment, artifact, push_number, digest, inherited, revision)
+         SELECT h.project, h.environment, h.artifact, h.push_number, h.digest, h.inherited, h.revision
+         FROM json_each($2) CROSS JOIN pin_history AS h
+         WHERE h.project = $1 AND h.environment = value ->> 0 AND h.revision = CAST(value ->> 1 AS BIGINT)
+         ON CONFLICT (project, environment, artifact) DO UPDATE
+         SET push_number = excluded.push_number, digest = excluded.digest, inherited = excluded.inherited,
+             revision = excluded.revision")
+    .bind(&plan.project)
+    .bind(Rows::of(after.values().map(|it| (&it.summary.name, it.summary.revision))))
+    .execute(&mut write.db)
+    .await
+    .map(drop)
+}

@@ -1,0 +1,111 @@
+//! Statements and their rows, in the model's own types. A statement's text is always a literal.
+
+use futures_util::TryStreamExt;
+use pinion_model::{Error, Result};
+use sqlx::{
+    Any, Decode, Row, Type,
+    any::{AnyArguments, AnyRow},
+};
+
+use super::{Connection, failure, values::Parameter};
+
+pub(crate) type RawQuery = sqlx::query::Query<'static, Any, AnyArguments>;
+
+pub(crate) struct Query(RawQuery);
+
+pub(crate) fn sql(text: &'static str) -> Query {
+    Query(sqlx::query(text))
+}
+
+impl Query {
+    pub fn bind(self, value: impl Parameter) -> Self {
+        Self(value.bind_to(self.0))
+    }
+
+    /// Answers how many rows it changed.
+    pub async fn execute(self, connection: &mut Connection) -> Result<u64> {
+        Ok(self.0.execute(connection).await.map_err(failure)?.rows_affected())
+    }
+
+    pub async fn all<T: FromColumns>(self, connection: &mut Connection) -> Result<Vec<T>> {
+        let (mut rows, mut all) = (self.0.fetch(connection), Vec::new());
+        while let Some(row) = rows.try_next().await.map_err(failure)? {
+            all.push(Columns { row: &row, index: 0 }.take()?);
+        }
+        Ok(all)
+    }
+
+    pub async fn optional<T: FromColumns>(self, connection: &mut Connection) -> Result<Option<T>> {
+        Ok(self.all(connection).await?.pop())
+    }
+
+    pub async fn one<T: FromColumns>(self, connection: &mut Connection) -> Result<T> {
+        self.optional(connection).await?.ok_or_else(|| Error::internal("database: a row is missing"))
+    }
+}
+
+/// A row, read from left to right.
+pub(crate) struct Columns<'r> {
+    row: &'r AnyRow,
+    index: usize,
+}
+
+impl<'r> Columns<'r> {
+    pub fn take<T: FromColumns>(&mut self) -> Result<T> {
+        T::read(self)
+    }
+
+    pub(super) fn raw<T: Decode<'r, Any> + Type<Any>>(&mut self) -> Result<T> {
+        self.index += 1;
+        self.row.try_get(self.index - 1).map_err(failure)
+    }
+}
+
+pub(crate) trait FromColumns: Sized {
+    /// How many columns it takes.
+    const WIDTH: usize = 1;
+
+    fn read(columns: &mut Columns) -> Result<Self>;
+}
+
+/// Absent if its first column is NULL, as after a `LEFT JOIN` that found nothing.
+impl<T: FromColumns> FromColumns for Option<T> {
+    const WIDTH: usize = T::WIDTH;
+
+    fn read(columns: &mut Columns) -> Result<Self> {
+        if sqlx::ValueRef::is_null(&columns.row.try_get_raw(columns.index).map_err(failure)?) {
+            columns.index += T::WIDTH;
+            return Ok(None);
+        }
+        columns.take().map(Some)
+    }
+}
+
+macro_rules! tuples {
+    ($(($($part:ident),+))+) => {$(
+        impl<$($part: FromColumns),+> FromColumns for ($($part,)+) {
+            const WIDTH: usize = 0 $(+ $part::WIDTH)+;
+
+            fn read(columns: &mut Columns) -> Result<Self> {
+                Ok(($(columns.take::<$part>()?,)+))
+            }
+        }
+    )+};
+}
+
+tuples!((A, B)(A, B, C)(A, B, C, D)(A, B, C, D, E)(A, B, C, D, E, F));
+
+/// Reads a struct from one column for each field, in this order. `field: json` is stored as JSON.
+macro_rules! from_columns {
+    ($type:ty { $($field:ident $(: $stored:ident)?),+ $(,)? }) => {
+        impl $crate::db::FromColumns for $type {
+            const WIDTH: usize = [$(stringify!($field)),+].len();
+
+            fn read(columns: &mut $crate::db::Columns) -> pinion_model::Result<Self> {
+                Ok(Self { $($field: from_columns!(@take columns $($stored)?)),+ })
+            }
+        }
+    };
+    (@take $columns:ident) => { $columns.take()? };
+    (@take $columns:ident json) => { $columns.take::<$crate::db::Json<_>>()?.0 };
+}

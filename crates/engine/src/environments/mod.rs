@@ -1,0 +1,103 @@
+//! Reading and creating environments.
+
+mod history;
+mod load;
+mod settings;
+
+use std::collections::BTreeMap;
+
+use pinion_model::{
+    Error, Name, Result,
+    access::{Right, Scope},
+    environment::{Environment, EnvironmentSummary, NewEnvironment, Settings},
+    matrix::{Matrix, MatrixFilter, in_promotion_order},
+    page::Paging,
+    plan::{Action, Draft, Proposal, Wish},
+    reference::{EnvironmentAt, LATEST},
+};
+
+pub(crate) use self::{
+    history::load_revision,
+    load::{load_at, load_current},
+    settings::check_settings,
+};
+use crate::{
+    Actor, Engine, changes,
+    db::sql,
+    project::{ProjectView, require_member},
+    projects::name_taken,
+    write::Write,
+};
+
+impl Engine {
+    /// Each after its upstream. Archived ones are included.
+    pub async fn environments(&self, actor: &Actor, project: &Name) -> Result<Vec<EnvironmentSummary>> {
+        let project = ProjectView::load(&mut *self.0.database.connection().await?, actor, project).await?;
+        Ok(in_promotion_order(project.visible().cloned().collect(), |it| it))
+    }
+
+    pub async fn environment(&self, actor: &Actor, project: &Name, which: &EnvironmentAt) -> Result<Environment> {
+        let (mut db, project) = self.read(actor, project).await?;
+        load_at(&mut db, &project.name, project.environment(&which.name, Right::Read, "read")?, which.at).await
+    }
+
+    pub async fn matrix(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        filter: &MatrixFilter,
+        paging: &Paging,
+    ) -> Result<Matrix> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let live: Vec<_> = project.visible().filter(|it| !it.settings.archived).collect();
+        let mut loaded = load_current(&mut db, &project.name, live.iter().copied()).await?;
+        let mut columns: Vec<Environment> = live.iter().filter_map(|it| loaded.remove(&it.name)).collect();
+        // Most projects never use `_default`, and an empty column would only take room.
+        let is_upstream = |name| live.iter().any(|it| it.settings.upstream.as_ref() == Some(name));
+        let default = Name::default_environment();
+        if live.len() > 1 && !is_upstream(&default) {
+            columns.retain(|it| it.summary.name != default || !it.pins.is_empty());
+        }
+        let kinds = sql("SELECT name, kind FROM artifacts WHERE project = $1").bind(&project.name).all(&mut db).await?;
+        let kinds: BTreeMap<Name, String> = kinds.into_iter().collect();
+        Ok(Matrix::new(&in_promotion_order(columns, |it| &it.summary), &kinds, filter, paging))
+    }
+
+    pub async fn create_environment(&self, actor: &Actor, project: &Name, new: &NewEnvironment) -> Result<Environment> {
+        require_member(actor, project)?;
+        self.write(actor, Some(project), ("create environment", new), |mut write| async move {
+            write.actor.rights.require(Right::Administer, &Scope::project(project), "create environments")?;
+            let project = ProjectView::load(&mut write.db, &write.actor, project).await?;
+            if new.name.eq_ignore_ascii_case(LATEST) {
+                return Err(Error::invalid(
+                    "`latest` means an artifact's newest push, so it is no environment's name.",
+                )
+                .remedy("Choose another name."));
+            }
+            if let Some(existing) = project.environments.iter().find(|it| it.name.eq_ignore_ascii_case(&new.name)) {
+                return Err(name_taken("an environment", &existing.name));
+            }
+            let settings = new.settings.applied_to(&Settings::default());
+            check_settings(&project, &new.name, &Settings::default(), &settings)?;
+            let environment = create(&mut write, &project, new.name.clone(), settings).await?;
+            write.commit(environment).await
+        })
+        .await
+    }
+}
+
+/// Creation is a plan like any other, so a new overlay gets its pins, and they their history, in the usual way.
+pub(crate) async fn create(
+    write: &mut Write,
+    project: &ProjectView,
+    name: Name,
+    settings: Settings,
+) -> Result<Environment> {
+    let mut before =
+        load_current(&mut write.db, &project.name, project.find(&Name::default_environment()).into_iter()).await?;
+    before.insert(name.clone(), Environment::unborn(&write.engine.0.server_id, &project.name, name.clone()));
+    let draft = Draft::new(Action::Create, None, vec![Proposal::chosen(&name, Wish::Settings(settings))]);
+    let mut evaluation = changes::evaluate(&mut write.db, project, draft, &before).await?;
+    changes::store(write, &evaluation).await?;
+    evaluation.after.remove(&name).ok_or_else(|| Error::internal("creation made no revision"))
+}

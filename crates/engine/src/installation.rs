@@ -1,0 +1,110 @@
+//! Opening an installation, and setting it up the first time.
+
+use std::{
+    fs::{self, DirBuilder, Permissions},
+    os::unix::fs::{DirBuilderExt, PermissionsExt},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use object_store::local::LocalFileSystem;
+use pinion_model::{Error, Name, Result, Time};
+
+use crate::{
+    Actor, Engine, Parts, audit,
+    db::{self, Database, sql},
+    projects, secret, signing_key,
+};
+
+pub type Clock = Arc<dyn Fn() -> Time + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Config {
+    /// Holds the signing key and, unless the URLs below say otherwise, everything else.
+    pub data: PathBuf,
+    /// A PostgreSQL URL.
+    pub database: Option<String>,
+    /// A `file://` URL for large files.
+    pub blobs: Option<String>,
+    pub clock: Clock,
+}
+
+impl Config {
+    pub fn new(data: impl Into<PathBuf>) -> Self {
+        let clock =
+            || Time::from_millis(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64);
+        Self { data: data.into(), database: None, blobs: None, clock: Arc::new(clock) }
+    }
+
+    /// Whether opening it would find an installation, as far as the data folder tells.
+    pub fn is_set_up(&self) -> bool {
+        signing_key::exists(&self.data)
+    }
+}
+
+impl Engine {
+    pub async fn open(config: Config) -> Result<Self> {
+        let data = private_folder(&config.data)?;
+        if !config.is_set_up() {
+            // The folder may have been made beforehand, with the usual open permissions.
+            fs::set_permissions(&data, Permissions::from_mode(0o700)).map_err(|cause| Error::io(&data, cause))?;
+        }
+        let blobs = config.blobs.as_deref().map_or(Ok(data.join("blobs")), blob_folder)?;
+        let large_files = LocalFileSystem::new_with_prefix(private_folder(&blobs)?).map_err(Error::internal)?;
+        let database = Database::open(config.database.as_deref(), &data).await?;
+
+        // Replicas may start together. The server's chain, made first, is the lock that lets one of them set up.
+        let mut transaction = database.transaction().await?;
+        audit::create_chain(&mut transaction, None).await?;
+        audit::Chain::lock(&mut transaction, None).await?;
+        let stored: Option<(String, String)> =
+            sql("SELECT id, public_key FROM installation").optional(&mut transaction).await?;
+        let signing_key = signing_key::load(&data, stored.as_ref().map(|(_, public_key)| public_key.as_str()))?;
+        let is_new = stored.is_none();
+        let server_id = stored.map_or_else(secret::random_hex::<16>, |(id, _)| Ok(id))?;
+
+        let engine = Self(Arc::new(Parts {
+            database,
+            large_files: Arc::new(large_files.with_fsync(true)),
+            scratch: data,
+            server_id,
+            signing_key,
+            clock: config.clock,
+            password_hashing: tokio::sync::Semaphore::new(2),
+        }));
+        if is_new {
+            engine.set_up(transaction).await?
+        } else {
+            db::commit(transaction).await?
+        }
+        Ok(engine)
+    }
+
+    async fn set_up(&self, mut transaction: db::Transaction) -> Result<()> {
+        sql("INSERT INTO installation (id, public_key) VALUES ($1, $2)")
+            .bind(&self.0.server_id)
+            .bind(signing_key::public(&self.0.signing_key))
+            .execute(&mut transaction)
+            .await?;
+        let mut write = self.write_in(transaction, Actor::system(), None).await?;
+        projects::create(&mut write, Name::default_project()).await?;
+        write.commit(()).await
+    }
+
+    pub async fn close(&self) {
+        self.0.database.close().await;
+    }
+}
+
+fn private_folder(folder: &Path) -> Result<PathBuf> {
+    let create = || DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| folder.canonicalize());
+    create().map_err(|cause| Error::io(folder, cause))
+}
+
+fn blob_folder(url: &str) -> Result<PathBuf> {
+    let folder = url::Url::parse(url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
+    folder.ok_or_else(|| {
+        Error::invalid("The blob store's URL is not one that Pinion can use.").remedy("Give file:///FOLDER.")
+    })
+}

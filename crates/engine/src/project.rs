@@ -1,0 +1,156 @@
+//! A project as one actor may see it. Every operation on a project starts here, and this holds the one read check.
+
+use pinion_model::{
+    Error, Name, Result,
+    access::{Right, Rights, Scope},
+    environment::EnvironmentSummary,
+    version::Push,
+    words::list,
+};
+
+use crate::{
+    Actor, Engine,
+    db::{Connection, Rows, Transaction, sql},
+};
+
+/// The read check, as an SQL condition on the table `$version`, which has the columns `artifact` and `digest`.
+/// It needs the two parameters that [`ProjectView::readable`] binds.
+macro_rules! is_readable {
+    ($version:literal) => {
+        concat!(
+            " ($2 IS NULL OR EXISTS (
+                SELECT 1 FROM json_each($2) AS reach
+                WHERE EXISTS (SELECT 1 FROM pin_history AS held
+                              WHERE held.project = $1 AND held.environment = reach.value ->> 0
+                                AND held.artifact = ",
+            $version,
+            ".artifact AND held.digest = ",
+            $version,
+            ".digest)
+                   OR EXISTS (SELECT 1 FROM pins AS offered
+                              WHERE offered.project = $1 AND offered.environment = reach.value ->> 1
+                                AND offered.artifact = ",
+            $version,
+            ".artifact AND offered.digest = ",
+            $version,
+            ".digest))) "
+        )
+    };
+}
+
+/// The columns of a [`Push`], from the table `$push`.
+#[rustfmt::skip]
+macro_rules! push_columns {
+    ($push:literal) => {
+        concat!(
+            " ", $push, ".digest, ", $push, ".label, ", $push, ".dependencies, ", $push, ".version_number, ",
+            $push, ".number, ", $push, ".step, ", $push, ".pushed_at, ", $push, ".creator, ",
+            $push, ".changed_in, ", $push, ".subject "
+        )
+    };
+}
+
+from_columns!(Push {
+    digest,
+    label,
+    dependencies: json,
+    version_number,
+    push_number,
+    step,
+    pushed_at,
+    creator,
+    commit,
+    subject
+});
+from_columns!(EnvironmentSummary { name, id, revision, state, settings: json });
+
+pub(crate) struct ProjectView {
+    pub name: Name,
+    pub rights: Rights,
+    /// All of them, oldest first, whether or not the actor may see them.
+    pub environments: Vec<EnvironmentSummary>,
+}
+
+pub(crate) fn no_project(name: &str) -> Error {
+    Error::not_found(format!("There is no project {name}.")).remedy("See `pinion project list`.")
+}
+
+/// Comes before any look-up, so that a stranger cannot learn which projects exist.
+pub(crate) fn require_member(actor: &Actor, project: &Name) -> Result<()> {
+    if actor.rights.allow_within(Right::Read, project) {
+        return Ok(());
+    }
+    actor.rights.require(Right::Read, &Scope::project(project), &format!("read project {project}"))
+}
+
+impl Engine {
+    pub(crate) async fn read(&self, actor: &Actor, project: &Name) -> Result<(Transaction, ProjectView)> {
+        let mut db = self.0.database.snapshot().await?;
+        let project = ProjectView::load(&mut db, actor, project).await?;
+        Ok((db, project))
+    }
+}
+
+impl ProjectView {
+    pub async fn load(db: &mut Connection, actor: &Actor, name: &Name) -> Result<Self> {
+        require_member(actor, name)?;
+        let environments: Vec<_> = sql("SELECT e.name, e.id, e.revision, r.state, r.settings FROM environments AS e
+             CROSS JOIN revisions AS r
+             WHERE e.project = $1 AND r.project = $1 AND r.environment = e.name AND r.revision = e.revision
+             ORDER BY e.first_event")
+        .bind(name)
+        .all(db)
+        .await?;
+        // Every project has `_default`.
+        if environments.is_empty() {
+            return Err(no_project(name));
+        }
+        Ok(Self { name: name.clone(), rights: actor.rights.clone(), environments })
+    }
+
+    pub fn allows(&self, right: Right, environment: &Name) -> bool {
+        self.rights.allow(right, &Scope::environment(&self.name, environment))
+    }
+
+    pub fn find(&self, name: &str) -> Option<&EnvironmentSummary> {
+        self.environments.iter().find(|it| &*it.name == name)
+    }
+
+    /// The environment, if the actor has `right` on it. `doing` completes "You may not … ENVIRONMENT".
+    pub fn environment(&self, name: &Name, right: Right, doing: &str) -> Result<&EnvironmentSummary> {
+        self.rights.require(right, &Scope::environment(&self.name, name), &format!("{doing} {name}"))?;
+        self.find(name).ok_or_else(|| {
+            let known = list(self.visible().map(|it| &it.name));
+            Error::not_found(format!("Project {} has no environment {name}.", self.name))
+                .remedy(format!("It has {known}. An admin can add one with `pinion env create {name}`."))
+        })
+    }
+
+    /// Each environment that the actor may read and, if they manage it, its upstream.
+    fn reach(&self) -> impl Iterator<Item = (&Name, Option<&Name>)> {
+        let readable = self.environments.iter().filter(|it| self.allows(Right::Read, &it.name));
+        readable.map(|it| (&it.name, it.settings.upstream.as_ref().filter(|_| self.allows(Right::Release, &it.name))))
+    }
+
+    /// Whether the actor may see what an environment pins now.
+    pub fn sees_pins_of(&self, name: &Name) -> bool {
+        self.allows(Right::Read, name) || self.reach().any(|(_, upstream)| upstream == Some(name))
+    }
+
+    pub fn visible(&self) -> impl Iterator<Item = &EnvironmentSummary> {
+        self.environments.iter().filter(|it| self.sees_pins_of(&it.name))
+    }
+
+    /// The environment, if the actor may see what it pins now.
+    pub fn source(&self, name: &Name) -> Result<&EnvironmentSummary> {
+        self.find(name)
+            .filter(|_| self.sees_pins_of(name))
+            .map_or_else(|| self.environment(name, Right::Read, "read"), Ok)
+    }
+
+    /// Starts a statement that uses `is_readable!`: `$1` is the project and `$2` the actor's reach in it.
+    pub fn readable(&self, text: &'static str) -> crate::db::Query {
+        let reads_all = self.rights.allow(Right::Read, &Scope::project(&self.name));
+        sql(text).bind(&self.name).bind((!reads_all).then(|| Rows::of(self.reach())))
+    }
+}

@@ -1,0 +1,115 @@
+//! Pushing: ask what is missing, receive it, check it, then pin it through the one plan path.
+
+mod catalogue;
+mod offer;
+mod order;
+mod receive;
+mod record;
+
+use std::{io::BufRead, sync::Arc};
+
+use pinion_artifact::{archive, limits, spool::Spool, stream};
+use pinion_model::{
+    Error, Name, Result,
+    access::Right,
+    environment::EnvironmentSummary,
+    plan::Change,
+    provenance::Scm,
+    push::{PushRequest, PushedArtifact},
+    words::list,
+};
+
+use crate::{Actor, Engine, blocking, project::ProjectView};
+
+/// The push of one tar archive, whose sender has no client to work out a manifest.
+#[derive(Clone, Debug)]
+pub struct ArchivePush {
+    pub environment: Name,
+    pub name: Option<Name>,
+    pub scm: Option<Scm>,
+    pub reason: Option<String>,
+    pub allow_older: bool,
+    pub dry_run: bool,
+}
+
+/// The environment, if the actor may push to it.
+fn target<'a>(project: &'a ProjectView, name: &Name) -> Result<&'a EnvironmentSummary> {
+    let is_open = project.find(name).is_none_or(|it| it.settings.open);
+    project.environment(name, if is_open { Right::PushOpen } else { Right::Release }, "push to")
+}
+
+fn check_names<'a>(names: impl ExactSizeIterator<Item = &'a Name>) -> Result<()> {
+    limits::check(names.len(), limits::MAX_ARTIFACTS_PER_PUSH, "artifacts in one push")?;
+    let mut seen = std::collections::HashSet::new();
+    let twice: Vec<_> = names.filter(|name| !seen.insert(name.to_lowercase())).collect();
+    if twice.is_empty() {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("The push has two sources named {}.", list(twice)))
+        .remedy("Push one of them under another --name."))
+}
+
+impl Engine {
+    /// Takes a push stream. `body` may block.
+    pub async fn push(&self, actor: &Actor, project: &Name, mut body: impl BufRead + Send + 'static) -> Result<Change> {
+        crate::project::require_member(actor, project)?;
+        let (request, mut body) = blocking(move || Ok((stream::read_request(&mut body)?, body))).await?;
+        let mut spool = self.spool_for(actor, project, &request.environment).await?;
+        let spool = blocking(move || stream::read_files(&mut body, &mut spool).map(|()| spool)).await?;
+        self.push_spooled(actor, project, request, spool).await
+    }
+
+    /// Takes a tar archive, gzipped or not. `body` may block.
+    pub async fn push_archive(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        push: ArchivePush,
+        body: impl BufRead + Send + 'static,
+    ) -> Result<Change> {
+        let ArchivePush { environment, name, scm, reason, allow_older, dry_run } = push;
+        let mut spool = self.spool_for(actor, project, &environment).await?;
+        let (artifact, spool) = blocking(move || {
+            let archive::Archive { manifest, folder, .. } = archive::read(body, &mut spool)?;
+            let metadata = pinion_artifact::metadata::Metadata::read(&manifest, &|hash| spool.read_small(hash))?;
+            let (name, named_after_folder) = metadata.name_or(name.as_ref(), folder.as_deref())?;
+            spool.add(manifest.text().as_bytes(), manifest.text().len() as u64)?;
+            let origin = scm.as_ref().and_then(Scm::origin);
+            Ok((
+                PushedArtifact {
+                    name,
+                    digest: manifest.digest(),
+                    origin,
+                    named_after_folder,
+                    scm,
+                    commits: Vec::new(),
+                },
+                spool,
+            ))
+        })
+        .await?;
+        let request =
+            PushRequest { environment, artifacts: vec![artifact], lineages: Vec::new(), reason, allow_older, dry_run };
+        self.push_spooled(actor, project, request, spool).await
+    }
+
+    /// Only who may push gets to fill the disk.
+    async fn spool_for(&self, actor: &Actor, project: &Name, environment: &Name) -> Result<Spool> {
+        target(&ProjectView::load(&mut *self.0.database.connection().await?, actor, project).await?, environment)?;
+        Ok(Spool::new(&self.0.scratch))
+    }
+
+    async fn push_spooled(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        mut request: PushRequest,
+        spool: Spool,
+    ) -> Result<Change> {
+        check_names(request.artifacts.iter().map(|it| &it.name))?;
+        request.clean()?;
+        // All that takes time happens before the project is locked.
+        let received = self.receive(actor, project, &request, Arc::new(spool)).await?;
+        self.write(actor, Some(project), &request, |write| record::record(write, project, &request, &received)).await
+    }
+}

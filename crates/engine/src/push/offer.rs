@@ -1,0 +1,91 @@
+//! The one question before a push: what is missing, and which pins would change?
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use pinion_artifact::Manifest;
+use pinion_model::{
+    Digest, FileHash, Name, Result,
+    push::{Changing, Offer, Wanted},
+};
+
+use super::{check_names, order::current_pins, target};
+use crate::{
+    Actor, Engine,
+    artifacts::readable_pushes,
+    db::{Connection, Rows},
+    project::ProjectView,
+};
+
+impl Engine {
+    pub async fn offer(&self, actor: &Actor, project: &Name, offer: &Offer) -> Result<Wanted> {
+        let (mut db, project) = self.read(actor, project).await?;
+        target(&project, &offer.environment)?;
+        check_names(offer.artifacts.iter().map(|it| &it.name))?;
+
+        let pins = current_pins(
+            &mut db,
+            &project.name,
+            &offer.environment,
+            offer.artifacts.iter().map(|it| &it.name).collect(),
+        )
+        .await?;
+        let offered = offer.artifacts.iter().map(|it| (it, Digest::of(&it.manifest)));
+        let changing: Vec<_> =
+            offered.filter(|(it, digest)| pins.get(&it.name).is_none_or(|pin| !pin.is_already(*digest))).collect();
+        if changing.is_empty() {
+            return Ok(Wanted { missing: Vec::new(), changing: Vec::new() });
+        }
+
+        let versions: Vec<_> = changing.iter().map(|(it, digest)| (&it.name, *digest, None)).collect();
+        let known = readable_pushes(&mut db, &project, &versions).await?;
+        let (mut manifests, mut files) = (BTreeSet::new(), BTreeSet::new());
+        for (artifact, digest) in
+            changing.iter().filter(|(it, digest)| !known.contains_key(&(it.name.clone(), *digest)))
+        {
+            let manifest = Manifest::parse(&artifact.manifest).map_err(|error| error.within(&artifact.name))?;
+            files.extend(manifest.entries().iter().map(|entry| entry.hash));
+            manifests.insert(digest.manifest_hash());
+        }
+        let here = readable_files(&mut db, &project, files.iter().copied().collect()).await?;
+        files.retain(|hash| !here.contains(hash));
+
+        let mut previous = last_commits(&mut db, &project, changing.iter().map(|(it, _)| &it.name).collect()).await?;
+        let changing = changing.iter().map(|(it, _)| Changing {
+            name: it.name.clone(),
+            previous_commit: previous.remove(&it.name),
+            pinned_commit: pins.get(&it.name).and_then(|pin| pin.seen_commit.clone()),
+        });
+        Ok(Wanted { missing: files.union(&manifests).copied().collect(), changing: changing.collect() })
+    }
+}
+
+/// A file is "already here" only if the actor may read it, so naming a hash reveals and obtains nothing.
+pub(super) async fn readable_files(
+    db: &mut Connection,
+    project: &ProjectView,
+    hashes: Vec<FileHash>,
+) -> Result<HashSet<FileHash>> {
+    let query = project.readable(concat!(
+        "SELECT wanted.value ->> 0 FROM json_each($3) AS wanted
+         WHERE (SELECT 1 FROM version_files AS f CROSS JOIN versions AS v
+                WHERE f.hash = wanted.value ->> 0 AND f.project = $1
+                  AND v.project = $1 AND v.artifact = f.artifact AND v.number = f.version_number AND",
+        is_readable!("v"),
+        "LIMIT 1) IS NOT NULL"
+    ));
+    Ok(query.bind(Rows::keys(hashes)).all(db).await?.into_iter().collect())
+}
+
+async fn last_commits(
+    db: &mut Connection,
+    project: &ProjectView,
+    artifacts: Vec<&Name>,
+) -> Result<HashMap<Name, String>> {
+    let query = project.readable(concat!(
+        "SELECT a.name, p.changed_in FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
+         WHERE a.project = $1 AND a.name = wanted.value ->> 0
+           AND p.project = $1 AND p.artifact = a.name AND p.number = a.pushes AND p.changed_in IS NOT NULL AND",
+        is_readable!("p")
+    ));
+    Ok(query.bind(Rows::keys(artifacts)).all(db).await?.into_iter().collect())
+}

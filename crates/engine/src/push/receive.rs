@@ -1,0 +1,156 @@
+//! Checks what a push brought. The server hashes, validates and reads metadata itself, and trusts no client's word.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use bytes::Bytes;
+use pinion_artifact::{
+    Manifest,
+    limits::{self, MAX_LISTING_BYTES, MAX_METADATA_BYTES},
+    metadata::Metadata,
+    spool::Spool,
+};
+use pinion_model::{Code, Digest, Error, FileHash, Name, Result, push::PushRequest, words::count};
+
+use super::offer::readable_files;
+use crate::{Actor, Engine, artifacts::readable_pushes, blobs, blocking, db::Connection};
+
+pub(super) struct Received {
+    pub spool: Arc<Spool>,
+    /// The versions that were sent, and not merely named.
+    pub versions: HashMap<Name, NewVersion>,
+    /// The spool's files that those versions use, with their sizes, in order of hash.
+    pub files: Vec<(FileHash, u64)>,
+}
+
+pub(super) struct NewVersion {
+    pub manifest: Manifest,
+    pub metadata: Metadata,
+}
+
+fn lacking(what: String) -> Error {
+    Error::new(Code::MissingFiles, format!("The push lacks {what}. A file may have changed while it was being sent."))
+        .remedy("Nothing was stored. Push again.")
+}
+
+impl Engine {
+    pub(super) async fn receive(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        request: &PushRequest,
+        spool: Arc<Spool>,
+    ) -> Result<Received> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let named: Vec<_> = request.artifacts.iter().map(|it| (&it.name, it.digest, None)).collect();
+        let known = readable_pushes(&mut db, &project, &named).await?;
+        let unknown = request
+            .artifacts
+            .iter()
+            .map(|it| (it.name.clone(), it.digest))
+            .filter(|version| !known.contains_key(version));
+        let manifests = manifests(&spool, unknown)?;
+
+        let mut files = BTreeMap::new();
+        let mut elsewhere = BTreeSet::new();
+        for (_, manifest) in &manifests {
+            for hash in manifest.entries().iter().map(|entry| entry.hash).chain([manifest.digest().manifest_hash()]) {
+                match spool.size(hash) {
+                    Some(size) => drop(files.insert(hash, size)),
+                    None => drop(elsewhere.insert(hash)),
+                }
+            }
+        }
+        if !elsewhere.is_empty() {
+            let here = readable_files(&mut db, &project, elsewhere.iter().copied().collect()).await?;
+            if here.len() < elsewhere.len() {
+                return Err(lacking(count(elsewhere.len() - here.len(), "file")));
+            }
+        }
+        let versions = describe(&mut db, &spool, manifests).await?;
+        drop(db);
+
+        for (&hash, &size) in files.iter().filter(|(_, size)| **size > blobs::MAX_SMALL && !request.dry_run) {
+            self.store_large(&spool, hash, size).await?;
+        }
+        Ok(Received { spool, versions, files: files.into_iter().collect() })
+    }
+}
+
+fn manifests(spool: &Spool, versions: impl Iterator<Item = (Name, Digest)>) -> Result<Vec<(Name, Manifest)>> {
+    let mut total = 0;
+    let mut read = |digest: Digest| {
+        let size = spool.size(digest.manifest_hash()).ok_or_else(|| lacking("its manifest".into()))?;
+        total += size;
+        limits::check(total, MAX_LISTING_BYTES, "bytes in the manifests of one push")?;
+        let text = String::from_utf8(spool.read_part(digest.manifest_hash(), 0, size)?);
+        let manifest = Manifest::parse(&text.unwrap_or_default())?;
+        if manifest.entries().is_empty() {
+            return Err(
+                Error::invalid("It has no files.").remedy("`pinion files FOLDER` shows what is left out, and why.")
+            );
+        }
+        Ok(manifest)
+    };
+    versions
+        .map(|(name, digest)| read(digest).map_err(|error| error.within(&name)).map(|manifest| (name, manifest)))
+        .collect()
+}
+
+/// Checks links and reads metadata. A file that was not sent is already stored; but which of those are needed shows only
+/// in the reading, so each round fetches what the one before asked for in vain.
+async fn describe(
+    db: &mut Connection,
+    spool: &Arc<Spool>,
+    mut unread: Vec<(Name, Manifest)>,
+) -> Result<HashMap<Name, NewVersion>> {
+    let (mut versions, mut stored) = (HashMap::new(), HashMap::new());
+    let links = unread.iter().flat_map(|(_, manifest)| manifest.links().map(|link| link.hash));
+    let mut wanted: Vec<FileHash> = links.filter(|hash| spool.size(*hash).is_none()).collect();
+    while !unread.is_empty() {
+        if !wanted.is_empty() {
+            let mut contents = blobs::read_small(db, wanted.iter().copied()).await?;
+            stored.extend(
+                wanted.iter().map(|hash| (*hash, None)).chain(contents.drain().map(|(hash, it)| (hash, Some(it)))),
+            );
+        }
+        let spool = spool.clone();
+        (versions, unread, stored, wanted) = blocking(move || {
+            let (unread, wanted) = read_what_is_at_hand(&spool, &stored, unread, &mut versions)?;
+            Ok((versions, unread, stored, wanted))
+        })
+        .await?;
+    }
+    Ok(versions)
+}
+
+/// Answers the manifests that are still unread, and the files that they want. In `stored`, `None` is a large file.
+fn read_what_is_at_hand(
+    spool: &Spool,
+    stored: &HashMap<FileHash, Option<Bytes>>,
+    manifests: Vec<(Name, Manifest)>,
+    versions: &mut HashMap<Name, NewVersion>,
+) -> Result<(Vec<(Name, Manifest)>, Vec<FileHash>)> {
+    let wanted = RefCell::new(Vec::new());
+    let contents = |hash| match stored.get(&hash) {
+        Some(Some(content)) => Ok(content.to_vec()),
+        Some(None) => limits::check(u64::MAX, MAX_METADATA_BYTES, "bytes in a metadata file").map(|()| Vec::new()),
+        None if spool.size(hash).is_some() => spool.read_small(hash),
+        None => {
+            wanted.borrow_mut().push(hash);
+            Err(Error::new(Code::MissingFiles, "not fetched yet"))
+        }
+    };
+    let mut unread = Vec::new();
+    for (name, manifest) in manifests {
+        match manifest.check_links(&contents).and_then(|()| Metadata::read(&manifest, &contents)) {
+            Ok(metadata) => drop(versions.insert(name, NewVersion { manifest, metadata })),
+            Err(error) if error.code == Code::MissingFiles => unread.push((name, manifest)),
+            Err(error) => return Err(error.within(name)),
+        }
+    }
+    Ok((unread, wanted.into_inner()))
+}

@@ -1,0 +1,245 @@
+-- One schema for SQLite and PostgreSQL.
+-- Times are milliseconds since 1970 and flags are 0 or 1. Names never change, so they are the keys.
+
+CREATE TABLE installation (
+    id TEXT PRIMARY KEY,
+    -- The public half of the key that signs events. The secret half is never in the database.
+    public_key TEXT NOT NULL
+);
+
+-- The head of each audit chain: a project's, or with the name '' the server's.
+-- Every write starts by locking its chain's row, which is what serializes writes across processes.
+CREATE TABLE chains (
+    name TEXT PRIMARY KEY,
+    sequence BIGINT NOT NULL,
+    hash TEXT NOT NULL
+);
+
+CREATE TABLE events (
+    chain TEXT NOT NULL REFERENCES chains,
+    sequence BIGINT NOT NULL,
+    -- These repeat parts of the body, so that a list need not read large bodies.
+    at BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    environment TEXT,
+    revision BIGINT,
+    summary TEXT NOT NULL,
+    reason TEXT,
+    previous TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    signature TEXT NOT NULL,
+    public_key TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (chain, sequence)
+);
+
+-- The answers to writes that came with an Idempotency-Key.
+CREATE TABLE answers (
+    user_name TEXT NOT NULL,
+    idempotency_key TEXT NOT NULL,
+    request_hash TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    answer TEXT NOT NULL,
+    PRIMARY KEY (user_name, idempotency_key)
+);
+CREATE INDEX answers_by_expiry ON answers (expires_at);
+
+-- People ---------------------------------------------------------------------------------------------------------
+
+CREATE TABLE users (
+    name TEXT PRIMARY KEY,
+    service BIGINT NOT NULL,
+    disabled BIGINT NOT NULL,
+    password_hash TEXT,
+    created_at BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX users_in_any_case ON users (lower(name));
+
+-- An empty project or environment stands for all of them. NULL would not be unique.
+CREATE TABLE grants (
+    user_name TEXT NOT NULL REFERENCES users,
+    role TEXT NOT NULL,
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    PRIMARY KEY (user_name, role, project, environment)
+);
+
+-- Tokens, sessions and links are stored as hashes, so a copy of the database signs nobody in.
+CREATE TABLE tokens (
+    id TEXT PRIMARY KEY,
+    hash TEXT NOT NULL UNIQUE,
+    user_name TEXT NOT NULL REFERENCES users,
+    description TEXT,
+    limit_grant TEXT,
+    created_at BIGINT NOT NULL,
+    expires_at BIGINT
+);
+CREATE INDEX tokens_by_user ON tokens (user_name);
+
+CREATE TABLE sessions (
+    hash TEXT PRIMARY KEY,
+    user_name TEXT,
+    data TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+CREATE INDEX sessions_by_expiry ON sessions (expires_at);
+
+CREATE TABLE links (
+    hash TEXT PRIMARY KEY,
+    purpose TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+-- Keyed by a hash of the name as typed, which may be no user's, and is at times a password.
+CREATE TABLE sign_in_attempts (
+    name_hash TEXT PRIMARY KEY,
+    attempts BIGINT NOT NULL,
+    last_at BIGINT NOT NULL
+);
+CREATE INDEX sign_in_attempts_by_time ON sign_in_attempts (last_at);
+
+-- Artifacts ------------------------------------------------------------------------------------------------------
+
+CREATE TABLE projects (
+    name TEXT PRIMARY KEY REFERENCES chains,
+    created_at BIGINT NOT NULL
+);
+CREATE UNIQUE INDEX projects_in_any_case ON projects (lower(name));
+
+-- Every file and manifest, once. Large ones have no content here and lie in the blob store.
+CREATE TABLE blobs (
+    hash TEXT PRIMARY KEY,
+    size BIGINT NOT NULL,
+    content BYTEA
+);
+
+CREATE TABLE artifacts (
+    project TEXT NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    -- The repository and path, or the folder, that it last came from.
+    origin TEXT,
+    versions BIGINT NOT NULL,
+    pushes BIGINT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+CREATE UNIQUE INDEX artifacts_in_any_case ON artifacts (project, lower(name));
+
+-- Every push that moved a pin. Each repeats what its version declares, so that a pin is read with one join.
+CREATE TABLE pushes (
+    project TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    version_number BIGINT NOT NULL,
+    label TEXT,
+    dependencies TEXT NOT NULL,
+    step BIGINT NOT NULL,
+    pushed_at BIGINT NOT NULL,
+    creator TEXT NOT NULL,
+    changed_in TEXT,
+    subject TEXT,
+    -- The newest commit known to hold this content. A later push that changes nothing advances it.
+    seen_commit TEXT,
+    seen_branch TEXT,
+    scm TEXT,
+    commits TEXT NOT NULL,
+    PRIMARY KEY (project, artifact, number),
+    FOREIGN KEY (project, artifact) REFERENCES artifacts
+);
+CREATE INDEX pushes_by_digest ON pushes (project, artifact, digest, number);
+
+CREATE TABLE versions (
+    project TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    first_push BIGINT NOT NULL,
+    PRIMARY KEY (project, artifact, number),
+    UNIQUE (project, artifact, digest),
+    FOREIGN KEY (project, artifact, first_push) REFERENCES pushes
+);
+
+-- Which versions hold a file, and so who may read it.
+CREATE TABLE version_files (
+    hash TEXT NOT NULL REFERENCES blobs,
+    project TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    version_number BIGINT NOT NULL,
+    PRIMARY KEY (hash, project, artifact, version_number),
+    FOREIGN KEY (project, artifact, version_number) REFERENCES versions
+);
+
+-- The starts of the ids of a pushed commit's nearest ancestors, as a JSON list.
+CREATE TABLE lineages (
+    project TEXT NOT NULL REFERENCES projects,
+    commit_id TEXT NOT NULL,
+    ancestors TEXT NOT NULL,
+    PRIMARY KEY (project, commit_id)
+);
+
+-- Environments ---------------------------------------------------------------------------------------------------
+
+CREATE TABLE environments (
+    project TEXT NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    id TEXT NOT NULL,
+    -- The event that created it, which orders environments by age.
+    first_event BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+CREATE UNIQUE INDEX environments_in_any_case ON environments (project, lower(name));
+
+-- An environment, now or in the past, is one of these rows and its pins.
+CREATE TABLE revisions (
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    at BIGINT NOT NULL,
+    actor TEXT NOT NULL,
+    action TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    source TEXT,
+    reason TEXT,
+    state TEXT NOT NULL,
+    event BIGINT NOT NULL,
+    settings TEXT NOT NULL,
+    settings_revision BIGINT NOT NULL,
+    -- Attributes can be large, so only the revision that sets them holds them.
+    attributes_revision BIGINT NOT NULL,
+    attributes TEXT,
+    PRIMARY KEY (project, environment, revision),
+    FOREIGN KEY (project, environment) REFERENCES environments
+);
+CREATE INDEX revisions_by_time ON revisions (project, environment, at, revision);
+
+-- The current pins, inherited ones included. An unpinned artifact keeps its row, with no push, to say when it went.
+CREATE TABLE pins (
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    push_number BIGINT,
+    digest TEXT,
+    inherited BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    PRIMARY KEY (project, environment, artifact),
+    FOREIGN KEY (project, artifact, push_number) REFERENCES pushes
+);
+
+-- Every move of a pin.
+CREATE TABLE pin_history (
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    push_number BIGINT,
+    digest TEXT,
+    inherited BIGINT NOT NULL,
+    replaced_push BIGINT,
+    PRIMARY KEY (project, environment, artifact, revision),
+    FOREIGN KEY (project, environment, revision) REFERENCES revisions
+);
+CREATE INDEX pin_history_by_revision ON pin_history (project, environment, revision, artifact);
+CREATE INDEX pin_history_by_digest ON pin_history (project, artifact, digest, environment);
