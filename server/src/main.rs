@@ -1,1 +1,66 @@
-fn main() {}
+//! The `pinion` binary: the server, and the commands that talk to one.
+
+#![recursion_limit = "256"]
+
+mod admin;
+mod api;
+mod assets;
+mod demo;
+mod serve;
+mod storage;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use pinion_cli::{Context, Globals};
+use pinion_model::{Error, Result};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Version artifacts by their content, pin them in environments, and promote them
+#[derive(Parser)]
+#[command(name = "pinion", version, max_term_width = 110)]
+#[command(
+    after_help = "Commands find their server in PINION_URL and PINION_TOKEN, else in what `pinion login` saved.\n\
+    Exit status: 0 done, 1 failed, 2 usage, 3 refused."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Client(pinion_cli::Command),
+    /// Run the server
+    Serve(serve::Serve),
+    /// Work on an installation directly, as whoever holds its data
+    #[command(subcommand)]
+    Admin(admin::Admin),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+fn main() -> ExitCode {
+    let Arguments { command, globals } = Arguments::parse();
+    let context = Context::from(globals);
+    context.finish(match command {
+        Command::Client(command) => command.run(&context),
+        Command::Serve(serve) => block_on(serve.run(context.output)),
+        Command::Admin(admin) => block_on(admin.run(context.output)),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "pinion", &mut script);
+            context.output.result(&String::from_utf8_lossy(&script), |script| script.replace('\t', "    "))
+        }
+    })
+}
+
+/// Client commands start no runtime, which would only cost them time.
+fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(work)
+}

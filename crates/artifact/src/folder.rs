@@ -33,6 +33,10 @@ pub struct Folder {
     pub root: PathBuf,
     pub manifest: Manifest,
     pub left_out: Vec<LeftOut>,
+    /// Git ignores the folder itself, as it does build output.
+    pub is_ignored: bool,
+    /// Where the disk has each file, which may be spelt otherwise than in the manifest.
+    pub locations: Vec<PathBuf>,
     contents: HashMap<FileHash, Content>,
 }
 
@@ -64,11 +68,19 @@ impl<'a> Scanner<'a> {
     fn scan_root(&self, root: PathBuf) -> Result<Folder> {
         let disk = Disk { root: &root, follow_links: self.follow_links };
         let selection = select(&disk, &root, &self.rules_above(&disk)?, self.git)?;
+        let locations = selection.files.iter().map(|file| file.location.clone()).collect();
         let hashed: Vec<(Entry, Content)> =
             selection.files.into_par_iter().with_min_len(16).map(hash).collect::<Result<_>>()?;
         let (entries, contents) =
             hashed.into_iter().map(|(entry, content)| (entry.clone(), (entry.hash, content))).unzip();
-        let folder = Folder { root, manifest: Manifest::new(entries)?, left_out: selection.left_out, contents };
+        let folder = Folder {
+            root,
+            manifest: Manifest::new(entries)?,
+            left_out: selection.left_out,
+            is_ignored: selection.is_ignored,
+            locations,
+            contents,
+        };
         folder.manifest.check_links(&|hash| folder.read_small(hash))?;
         Ok(folder)
     }

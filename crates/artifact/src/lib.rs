@@ -16,8 +16,17 @@ pub mod tarball;
 use std::borrow::Cow;
 
 pub use manifest::Manifest;
+use pinion_model::{Error, Result};
 
 /// The text of a file that a person wrote. Only for reading: an artifact's bytes are never altered.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Like [`text`], for a file whose every character is kept, so that none may be replaced.
+pub fn exact_text(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text),
+        _ => Err(Error::invalid("The file is not UTF-8 text.").remedy("Save it as UTF-8.")),
+    }
 }

@@ -57,6 +57,11 @@ impl Manifest {
         &self.entries
     }
 
+    /// Everything that must be stored for this version: each file, and the manifest itself.
+    pub fn hashes(&self) -> impl Iterator<Item = FileHash> {
+        self.entries.iter().map(|entry| entry.hash).chain([self.digest.manifest_hash()])
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

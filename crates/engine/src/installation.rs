@@ -5,7 +5,6 @@ use std::{
     os::unix::fs::{DirBuilderExt, PermissionsExt},
     path::{Path, PathBuf},
     sync::Arc,
-    time::{SystemTime, UNIX_EPOCH},
 };
 
 use object_store::local::LocalFileSystem;
@@ -32,9 +31,7 @@ pub struct Config {
 
 impl Config {
     pub fn new(data: impl Into<PathBuf>) -> Self {
-        let clock =
-            || Time::from_millis(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64);
-        Self { data: data.into(), database: None, blobs: None, clock: Arc::new(clock) }
+        Self { data: data.into(), database: None, blobs: None, clock: Arc::new(Time::now) }
     }
 
     /// Whether opening it would find an installation, as far as the data folder tells.

@@ -62,3 +62,12 @@ impl std::fmt::Debug for Engine {
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }
+
+/// The error as a client may see it. The cause of a breakdown goes only to the log.
+pub fn for_outsiders(error: Error) -> Error {
+    if error.code != pinion_model::Code::Internal {
+        return error;
+    }
+    tracing::error!("{error}");
+    Error::internal("Something went wrong in the server.").remedy("Try again. The server's log has the cause.")
+}

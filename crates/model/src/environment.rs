@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Digest, Name, Time,
+    dependency::{Violation, violations},
     plan::{Action, Edit, Source},
     version::Push,
 };
@@ -51,6 +52,15 @@ impl Settings {
     pub fn differences(&self, after: &Settings) -> Vec<String> {
         let pairs = self.in_words().into_iter().zip(after.in_words());
         pairs.filter(|(from, to)| from != to).map(|((name, from), (_, to))| format!("{name}: {from} → {to}")).collect()
+    }
+
+    /// What sets it apart from an environment made with no options, such as "after staging" and "overlay".
+    pub fn traits(&self) -> Vec<String> {
+        let flags = [(self.overlay, "overlay"), (self.open, "open"), (self.archived, "archived")];
+        let flags = flags.into_iter().filter(|(on, _)| *on).map(|(_, word)| word.to_owned());
+        let policy =
+            (self.dependencies != DependencyPolicy::Enforce).then(|| format!("dependencies: {}", self.dependencies));
+        self.upstream.iter().map(|upstream| format!("after {upstream}")).chain(flags).chain(policy).collect()
     }
 
     pub fn in_words(&self) -> [(&'static str, &str); 5] {
@@ -151,6 +161,11 @@ impl Environment {
         let (id, pins) = (environment_id(server_id, project, &name), Pins::new());
         let summary = EnvironmentSummary { name, id, revision: -1, state: state(&pins), settings: Settings::default() };
         Self { summary, attributes: Attributes::new(), pins, last_moved: LastMoved::default() }
+    }
+
+    /// The dependencies that it does not meet, unless it ignores them.
+    pub fn violations(&self) -> Vec<Violation> {
+        if self.summary.settings.dependencies == DependencyPolicy::Ignore { Vec::new() } else { violations(&self.pins) }
     }
 
     /// The revision that last pinned or unpinned `artifact`; 0 if none did.

@@ -7,8 +7,8 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     Name,
-    dependency::{Violation, violations},
-    environment::{DependencyPolicy, Environment, EnvironmentSummary, Pin},
+    dependency::Violation,
+    environment::{Environment, EnvironmentSummary, Pin},
     page::{Page, Paging},
 };
 
@@ -98,6 +98,18 @@ impl Standing {
         matches!(self, Self::Behind { .. } | Self::Newer | Self::NotPinned)
     }
 
+    /// What to say of it, if anything.
+    pub fn in_words(self) -> Option<String> {
+        Some(match self {
+            Self::Uncompared => return None,
+            Self::Same => "same".into(),
+            Self::Behind { steps } => format!("{steps} behind"),
+            Self::Newer => "newer than upstream".into(),
+            Self::NotPinned => "not pinned".into(),
+            Self::OnlyHere => "not in upstream".into(),
+        })
+    }
+
     pub fn differs(self) -> bool {
         !matches!(self, Self::Uncompared | Self::Same)
     }
@@ -130,10 +142,8 @@ impl<'a> Compared<'a> {
     fn new(environment: &'a Environment, all: &'a [Environment]) -> Self {
         let settings = &environment.summary.settings;
         let mut by_artifact = BTreeMap::<_, Vec<_>>::new();
-        if settings.dependencies != DependencyPolicy::Ignore {
-            for violation in violations(&environment.pins) {
-                by_artifact.entry(violation.artifact.clone()).or_default().push(violation);
-            }
+        for violation in environment.violations() {
+            by_artifact.entry(violation.artifact.clone()).or_default().push(violation);
         }
         let upstream = all.iter().find(|it| Some(&it.summary.name) == settings.upstream.as_ref());
         Self { environment, upstream, violations: by_artifact }

@@ -24,6 +24,13 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+/// A short list, whole.
+impl<T> From<Vec<T>> for Page<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
+}
+
 impl Paging {
     pub fn first(limit: u32) -> Self {
         Self { cursor: None, limit: Some(limit) }

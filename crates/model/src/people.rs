@@ -21,6 +21,18 @@ pub struct User {
     pub grants: Vec<Grant>,
 }
 
+impl User {
+    /// What sort of account it is, in a word or two.
+    pub fn standing(&self) -> &'static str {
+        match self {
+            Self { disabled: true, .. } => "disabled",
+            Self { service: true, .. } => "service account",
+            Self { has_password: false, .. } => "no password yet",
+            _ => "person",
+        }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewUser {

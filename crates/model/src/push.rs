@@ -40,8 +40,10 @@ pub struct Wanted {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Changing {
     pub name: Name,
-    /// The commit of the artifact's last push, where the list of commits can stop.
+    /// The newest commit known to hold the artifact's last push. The list of commits stops there.
     pub previous_commit: Option<String>,
+    /// The commit that had last touched the artifact then, which spares a search further back.
+    pub previous_change: Option<String>,
     /// The newest commit known to hold the version that is pinned now.
     pub pinned_commit: Option<String>,
 }

@@ -22,6 +22,11 @@ impl Time {
         Self(millis.clamp(Timestamp::MIN.as_millisecond(), Timestamp::MAX.as_millisecond()))
     }
 
+    /// By the system's clock. Rules take the time as an argument and never call this.
+    pub fn now() -> Self {
+        Self(Timestamp::now().as_millisecond())
+    }
+
     pub fn millis(self) -> i64 {
         self.0
     }

@@ -16,6 +16,12 @@ pub struct Project {
     pub created_at: Time,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewProject {
+    pub name: Name,
+}
+
 /// A version as one push brought it: what a pin holds, and what a promotion carries along.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Push {
@@ -36,6 +42,12 @@ pub struct Push {
 }
 
 impl Push {
+    /// Such as "2.4.0 · 12 min ago · ci".
+    pub fn byline(&self, now: Time) -> String {
+        let label = self.label.as_ref().map(|label| format!("{label} · ")).unwrap_or_default();
+        format!("{label}{} · {}", self.pushed_at.relative_to(now), self.creator)
+    }
+
     /// The dependencies that must be pinned beside this version.
     pub fn enforced(&self) -> impl Iterator<Item = &Dependency> {
         self.dependencies.iter().filter(|dependency| !dependency.external)

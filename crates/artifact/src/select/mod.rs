@@ -62,6 +62,8 @@ pub(crate) struct Selected {
 pub(crate) struct Selection {
     pub files: Vec<Selected>,
     pub left_out: Vec<LeftOut>,
+    /// Git ignores the artifact's own folder.
+    pub is_ignored: bool,
 }
 
 /// `outer` holds the rules of the folder above `root`.
@@ -73,10 +75,11 @@ pub(crate) fn select(tree: &dyn Tree, root: &Path, outer: &Rules, git: &dyn Git)
         false => PinionToml::default(),
     };
     let kind = Kind::of(own.kind.as_deref(), has_file)?;
-    let rules = outer.enter(tree, root, &listing)?.for_artifact(kind);
+    let rules = outer.enter(tree, root, &listing)?;
+    let selection = Selection { is_ignored: rules.git_ignores_folder(), ..Selection::default() };
 
-    let mut walk = Walk { tree, git, selection: Selection::default() };
-    walk.folder(root, "", listing, &rules)?;
+    let mut walk = Walk { tree, git, selection };
+    walk.folder(root, "", listing, &rules.for_artifact(kind))?;
     walk.selection.left_out.sort_by(|a, b| a.path.cmp(&b.path));
     check_spellings(&walk.selection.files)?;
     Ok(walk.selection)

@@ -79,8 +79,7 @@ impl Rules {
             Some(Node::File | Node::Link) => tree.read(&folder.join(name)).map(|bytes| Some(text(&bytes).into_owned())),
             _ => Ok(None),
         };
-        let is_ignored = inner.git.as_ref().is_some_and(|git| git.rule_of_folder().is_some());
-        if has(".git").is_some() && !(is_ignored && self.kind.is_some()) {
+        if has(".git").is_some() && !(inner.git_ignores_folder() && self.kind.is_some()) {
             inner.git = Some(Stack::default());
         }
         // Git does not follow a link to its ignore file.
@@ -101,9 +100,15 @@ impl Rules {
         Ok(inner)
     }
 
+    pub fn git_ignores_folder(&self) -> bool {
+        self.git.as_ref().is_some_and(|git| git.rule_of_folder().is_some())
+    }
+
     /// Whoever pushes an ignored folder, such as build output, means its files.
     pub fn for_artifact(mut self, kind: &'static Kind) -> Rules {
-        self.git.take_if(|git| git.rule_of_folder().is_some());
+        if self.git_ignores_folder() {
+            self.git = None;
+        }
         self.pinion.of_folder = None;
         self.kind = Some(kind);
         self

@@ -53,6 +53,7 @@ pub(super) async fn from_reviewed(
     }
     let pinnable = if plan.action == Action::Pin { pinnable(db, project, &lines).await? } else { HashMap::new() };
 
+    let except: BTreeSet<&Name> = plan.except.iter().collect();
     for line in lines {
         let wish = match (plan.action, &line.edit) {
             (Action::Promote, ReviewedEdit::Pin { artifact, to, .. }) => match draft.offered.get(artifact) {
@@ -80,7 +81,14 @@ pub(super) async fn from_reviewed(
             }
             _ => return Err(altered(format!("a line does not fit its action, {}", plan.action))),
         };
-        draft.proposals.push(Proposal::new(&line.environment, wish, line.reason.clone()).seen_at(Some(line.since)));
+        let excepted = wish.artifact().is_some_and(|artifact| except.contains(artifact));
+        let proposal = Proposal::new(&line.environment, wish, line.reason.clone()).seen_at(Some(line.since));
+        draft.proposals.push(Proposal { excepted, ..proposal });
+    }
+    let in_plan: BTreeSet<&Name> = draft.proposals.iter().filter_map(|it| it.wish.artifact()).collect();
+    if let Some(stray) = except.difference(&in_plan).next() {
+        return Err(Error::invalid(format!("{stray} is excepted, but the plan has no line for it."))
+            .remedy("Check its spelling."));
     }
     let before = load_affected(db, project, &draft.proposals).await?;
     Ok((draft, before))

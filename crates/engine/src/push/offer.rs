@@ -50,10 +50,10 @@ impl Engine {
         files.retain(|hash| !here.contains(hash));
 
         let mut previous = last_commits(&mut db, &project, changing.iter().map(|(it, _)| &it.name).collect()).await?;
-        let changing = changing.iter().map(|(it, _)| Changing {
-            name: it.name.clone(),
-            previous_commit: previous.remove(&it.name),
-            pinned_commit: pins.get(&it.name).and_then(|pin| pin.seen_commit.clone()),
+        let changing = changing.iter().map(|(it, _)| {
+            let (previous_commit, previous_change) = previous.remove(&it.name).unwrap_or_default();
+            let pinned_commit = pins.get(&it.name).and_then(|pin| pin.seen_commit.clone());
+            Changing { name: it.name.clone(), previous_commit, previous_change, pinned_commit }
         });
         Ok(Wanted { missing: files.union(&manifests).copied().collect(), changing: changing.collect() })
     }
@@ -80,11 +80,12 @@ async fn last_commits(
     db: &mut Connection,
     project: &ProjectView,
     artifacts: Vec<&Name>,
-) -> Result<HashMap<Name, String>> {
+) -> Result<HashMap<Name, (Option<String>, Option<String>)>> {
     let query = project.readable(concat!(
-        "SELECT a.name, p.changed_in FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
+        "SELECT a.name, p.seen_commit, p.changed_in
+         FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
          WHERE a.project = $1 AND a.name = wanted.value ->> 0
-           AND p.project = $1 AND p.artifact = a.name AND p.number = a.pushes AND p.changed_in IS NOT NULL AND",
+           AND p.project = $1 AND p.artifact = a.name AND p.number = a.pushes AND",
         is_readable!("p")
     ));
     Ok(query.bind(Rows::keys(artifacts)).all(db).await?.into_iter().collect())

@@ -112,7 +112,7 @@ impl<'a> Order<'a> {
         let advanced: Vec<_> = (self.request.artifacts.iter())
             .filter(|it| self.newer_commit(it).is_none())
             .filter_map(|it| Some((it, it.scm.as_ref()?, self.pins.get(&it.name)?)))
-            .filter(|(it, scm, pin)| pin.is_already(it.digest) && pin.shares_branch_with(scm) && !scm.uncommitted)
+            .filter(|(it, scm, pin)| pin.is_already(it.digest) && pin.shares_branch_with(scm))
             .filter(|(_, scm, pin)| pin.seen_commit.as_ref() != Some(&scm.commit))
             .map(|(it, scm, pin)| (&it.name, pin.push_number, &scm.commit, &scm.branch))
             .collect();

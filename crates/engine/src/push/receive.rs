@@ -57,7 +57,7 @@ impl Engine {
         let mut files = BTreeMap::new();
         let mut elsewhere = BTreeSet::new();
         for (_, manifest) in &manifests {
-            for hash in manifest.entries().iter().map(|entry| entry.hash).chain([manifest.digest().manifest_hash()]) {
+            for hash in manifest.hashes() {
                 match spool.size(hash) {
                     Some(size) => drop(files.insert(hash, size)),
                     None => drop(elsewhere.insert(hash)),

@@ -188,8 +188,7 @@ async fn store_versions(write: &mut Write, project: &Name, moving: &[&Arrival<'_
 
     let mut files = BTreeSet::new();
     for (name, push, manifest) in &new {
-        let hashes = manifest.entries().iter().map(|entry| entry.hash).chain([push.digest.manifest_hash()]);
-        files.extend(hashes.map(|hash| (hash, *name, push.version_number)));
+        files.extend(manifest.hashes().map(|hash| (hash, *name, push.version_number)));
     }
     sql("INSERT INTO version_files (project, hash, artifact, version_number)
          SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT) FROM json_each($2)")

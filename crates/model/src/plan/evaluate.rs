@@ -41,7 +41,7 @@ pub fn evaluate(project: &Name, draft: Draft, before: &Environments) -> Result<E
 
     for proposal in &draft.proposals {
         let environment = &before[&proposal.environment];
-        stale.extend(staleness(proposal, environment, before.get(DEFAULT_ENVIRONMENT)));
+        stale.extend(staleness(proposal, environment, before.get(DEFAULT_ENVIRONMENT)).filter(|_| !proposal.excepted));
         match (line_for(proposal, environment, fallback), proposal.wish.artifact()) {
             (Some(line), _) if proposal.excepted => excepted.push(line),
             (Some(line), _) => lines.push(line),

@@ -27,7 +27,7 @@ use crate::{
     dependency::{Dependency, Violation},
     environment::{Attributes, Settings},
     version::Push,
-    words::count,
+    words::{count, shorten},
 };
 
 word_enum! {
@@ -121,6 +121,24 @@ pub enum Edit {
         from: Settings,
         to: Settings,
     },
+}
+
+impl Edit {
+    /// Each setting or top-level attribute that it changes, as "name: from → to". Nothing for a pin.
+    pub fn differences(&self) -> Vec<String> {
+        match self {
+            Self::Pin(_) => Vec::new(),
+            Self::Settings { from, to } => from.differences(to),
+            Self::Attributes { from, to } => {
+                let shown = |side: &Attributes, key: &str| {
+                    side.get(key).map_or("unset".into(), |it| shorten(&it.to_string(), 200))
+                };
+                let keys: std::collections::BTreeSet<_> = from.keys().chain(to.keys()).collect();
+                let changed = keys.into_iter().filter(|key| from.get(*key) != to.get(*key));
+                changed.map(|key| format!("{key}: {} → {}", shown(from, key), shown(to, key))).collect()
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

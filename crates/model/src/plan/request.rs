@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Action, Reason, Source};
+use super::{Action, Edit, Line, Plan, Reason, Source};
 use crate::{
     Digest, Name, Result,
     environment::{Attributes, Settings, SettingsEdit},
@@ -96,6 +96,33 @@ pub struct Reviewed {
     pub source: Option<Source>,
     pub reason: Option<String>,
     pub lines: Vec<ReviewedLine>,
+    /// Artifacts whose lines are left out after all.
+    #[serde(default)]
+    pub except: Vec<Name>,
+}
+
+impl From<&Plan> for Reviewed {
+    fn from(plan: &Plan) -> Self {
+        let reviewed = |line: &Line| {
+            let edit = match &line.edit {
+                Edit::Pin(pin) => {
+                    let to_push = pin.to_push.as_ref().map(|push| ReviewedPush { push_number: push.push_number });
+                    ReviewedEdit::Pin { artifact: pin.artifact.clone(), to: pin.to, to_push }
+                }
+                Edit::Attributes { to, .. } => ReviewedEdit::Attributes { to: to.clone() },
+                Edit::Settings { to, .. } => ReviewedEdit::Settings { to: to.clone() },
+            };
+            ReviewedLine { environment: line.environment.clone(), edit, since: line.since, reason: line.reason.clone() }
+        };
+        Self {
+            project: plan.project.clone(),
+            action: plan.action,
+            source: plan.source.clone(),
+            reason: plan.reason.clone(),
+            lines: plan.lines.iter().chain(&plan.excepted).map(reviewed).collect(),
+            except: plan.excepted.iter().filter_map(Line::pin).map(|pin| pin.artifact.clone()).collect(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

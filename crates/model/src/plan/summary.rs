@@ -1,6 +1,6 @@
 //! One sentence on what a plan does to one environment.
 
-use super::{Action, Edit, Line, Plan, Reason};
+use super::{Action, Line, Plan, Reason};
 use crate::{
     Name,
     words::{count, list},
@@ -24,10 +24,7 @@ pub fn summarize(plan: &Plan, environment: &Name) -> String {
         Action::Unpin => format!("Unpinned {artifacts} in {environment}"),
         Action::Attributes => format!("Edited the attributes of {environment}"),
         Action::Settings => {
-            let differences = lines.iter().flat_map(|line| match &line.edit {
-                Edit::Settings { from, to } => from.differences(to),
-                _ => Vec::new(),
-            });
+            let differences = lines.iter().flat_map(|line| line.edit.differences());
             format!("Edited {environment} ({})", differences.collect::<Vec<_>>().join(", "))
         }
     }

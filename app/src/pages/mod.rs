@@ -1,0 +1,29 @@
+//! One file for each page. A page loads what it shows from the engine, and then renders it.
+
+pub mod artifact;
+pub mod artifacts;
+pub mod audit;
+pub mod environment;
+pub mod environment_settings;
+pub mod environments;
+mod failure;
+mod getting_started;
+pub mod overview;
+pub mod review;
+pub mod revisions;
+pub mod settings;
+pub mod sign_in;
+pub mod version;
+
+use axum::response::Response;
+use serde::Deserialize;
+
+pub use self::failure::{Failure, not_found, show_failures};
+
+pub type Page = Result<Response, Failure>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    q: String,
+}

@@ -1,0 +1,180 @@
+//! The review: the one confirmation for every promotion, pin and unpin.
+
+mod query;
+mod verdict;
+
+use std::collections::BTreeSet;
+
+use axum::extract::Path;
+use axum_extra::extract::{Form, Query};
+use leptos::{prelude::*, server_fn::ServerFn};
+use pinion_model::{
+    Code, Name, Result,
+    environment::EnvironmentSummary,
+    json,
+    plan::{Line, Plan, Reason, Reviewed, ReviewedEdit, Submission},
+    words::{count, list},
+};
+use serde::Deserialize;
+
+use self::query::ReviewQuery;
+use super::Page;
+use crate::{
+    actions::ApplyPlan,
+    islands::LiveForm,
+    parts::*,
+    paths,
+    shell::{Section, viewing},
+    visitor::Visitor,
+};
+
+pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(mut query): Query<ReviewQuery>) -> Page {
+    let environments = visitor.engine.environments(&visitor.actor, &project).await?;
+    query.settle(&environments);
+    let Some(request) = query.request() else {
+        return visitor
+            .page(Some(&project), Section::Overview, "Promote", || choose_source(&query, &environments))
+            .await;
+    };
+    let plan = visitor.engine.plan(&visitor.actor, &project, &request.into()).await?;
+    visitor
+        .page(Some(&project), Section::Overview, &query.title(), || {
+            review(&plan, &query, &environments, visitor.typed())
+        })
+        .await
+}
+
+#[derive(Deserialize)]
+pub struct Ticked {
+    plan: String,
+    #[serde(default, rename = "ticked[]")]
+    ticked: Vec<Name>,
+    reason: String,
+}
+
+/// The plan that a review showed, less the lines that were unticked.
+pub fn ticked_part(plan: &str, ticked: &[Name], reason: &str) -> Result<Reviewed> {
+    let (reviewed, ticked): (Reviewed, BTreeSet<_>) = (json::parse(plan.as_bytes())?, ticked.iter().collect());
+    let artifacts =
+        reviewed.lines.iter().filter(|line| line.reason != Reason::Inheritance).filter_map(|line| match &line.edit {
+            ReviewedEdit::Pin { artifact, .. } => Some(artifact),
+            _ => None,
+        });
+    let except = artifacts.filter(|artifact| !ticked.contains(artifact)).cloned().collect();
+    Ok(Reviewed { except, reason: Some(reason.into()), ..reviewed })
+}
+
+/// Evaluates exactly what is ticked, so the digests under review never change beneath the reviewer. Changes nothing.
+pub async fn check_again(
+    visitor: Visitor,
+    Path(project): Path<Name>,
+    Query(mut query): Query<ReviewQuery>,
+    Form(form): Form<Ticked>,
+) -> Page {
+    let environments = visitor.engine.environments(&visitor.actor, &project).await?;
+    query.settle(&environments);
+    let reviewed = Submission::Reviewed(ticked_part(&form.plan, &form.ticked, &form.reason)?);
+    let plan = match visitor.engine.plan(&visitor.actor, &project, &reviewed).await {
+        Err(error) if error.code != Code::StalePlan => return Err(error.into()),
+        plan => plan,
+    };
+    let body = || match &plan {
+        Ok(plan) => review(plan, &query, &environments, Some(form.reason)),
+        Err(stale) => {
+            view! { <div class="heading"><h1>{query.title()}</h1></div><div class="card">{verdict::stale(stale)}</div> }
+                .into_any()
+        }
+    };
+    visitor.page(Some(&project), Section::Overview, &query.title(), body).await
+}
+
+fn source_links(query: &ReviewQuery, environments: &[EnvironmentSummary]) -> Vec<AnyView> {
+    let others = query.sources(environments).filter(|name| Some(*name) != query.from.as_ref().map(|from| &from.name));
+    others.map(|name| link(paths::with_parameter(&viewing().url, "from", Some(name)), name)).collect()
+}
+
+fn choose_source(query: &ReviewQuery, environments: &[EnvironmentSummary]) -> AnyView {
+    view! {
+        <div class="heading"><h1>{format!("Promote to {}", query.to)}</h1></div>
+        <div class="card padded stack">
+            <p>"From which environment? " {with_commas(source_links(query, environments))}</p>
+            <small>{format!("Give {} an upstream in its settings, and this step goes away.", query.to)}</small>
+        </div>
+    }
+    .into_any()
+}
+
+fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary], reason: Option<String>) -> AnyView {
+    let url = viewing().url.clone();
+    let lines = plan.lines.iter().map(|it| (it, true)).chain(plan.excepted.iter().map(|it| (it, false)));
+    let has_lines = !plan.lines.is_empty() || !plan.excepted.is_empty();
+    let current =
+        (!plan.unchanged.is_empty()).then(|| format!(" · {} already current", count(plan.unchanged.len(), "artifact")));
+    view! {
+        <div class="heading">
+            <h1>{query.title()}</h1>
+            {query.is_promotion().then(|| view! {
+                <div class="tools">{menu("Other source", source_links(query, environments))} {tabs("What moves", query.modes(&url))}</div>
+            })}
+        </div>
+        <form id="review" class="split" method="post" action=ApplyPlan::url()>
+            {hidden("plan", serde_json::to_string(&Reviewed::from(plan)).unwrap_or_default())}
+            {hidden("review", &url)}
+            <div class="stack">
+                <section class="card">
+                    <header>
+                        <h2 id="count" data-live>{count(plan.lines.len(), "change")}</h2>
+                        <small>{if has_lines { "applied together or not at all" } else { "nothing differs" }} {current}</small>
+                    </header>
+                    <ul class="lines">{lines.map(|(it, is_ticked)| plan_line(it, is_ticked)).collect_view()}</ul>
+                </section>
+                {only_in_target(plan, query, &url)}
+                <div id="command" class="card padded" data-live>
+                    <small>"The same from a terminal"</small>
+                    <code>{query.command(plan)}</code>
+                </div>
+            </div>
+            <aside class="card verdict" aria-label="Verdict">
+                <header><h2>{format!("Before it reaches {}", query.to)}</h2></header>
+                {verdict::checks(plan, query, environments)}
+                <div class="padded stack">
+                    <label class="field">
+                        <span>"Reason"</span>
+                        {text_area("reason", reason.unwrap_or_default(), 2).attr("placeholder", "Why, and the ticket")}
+                    </label>
+                    {verdict::confirm(plan, query)}
+                    {has_lines.then(|| view! { <LiveForm form="review".into() label="Check the ticked lines".into() post_to=url.clone() /> })}
+                </div>
+            </aside>
+        </form>
+    }
+    .into_any()
+}
+
+fn plan_line(it: &Line, is_ticked: bool) -> AnyView {
+    if it.reason == Reason::Inheritance {
+        return line(&it.edit, None, Some(format!("In {}, which follows _default", it.environment)));
+    }
+    let tick = it.pin().map(|pin| {
+        let (artifact, label) = (pin.artifact.to_string(), format!("Include {}", pin.artifact));
+        view! { <input type="checkbox" name="ticked[]" value=artifact checked=is_ticked aria-label=label /> }.into_any()
+    });
+    line(&it.edit, tick, Some(it.reason.to_string()))
+}
+
+/// The pins that a promotion of the whole environment does not bring, and the choice of what becomes of them.
+fn only_in_target(plan: &Plan, query: &ReviewQuery, url: &str) -> Option<AnyView> {
+    let (text, choice, prune) = match (query.prunes(), plan.kept.is_empty()) {
+        (true, _) => (format!("What only {} has is unpinned.", query.to), "Keep it instead", None),
+        (false, true) => return None,
+        (false, false) => (
+            format!("Only {} has {}. That stays.", query.to, list(plan.kept.iter().map(|it| &it.artifact))),
+            "Unpin it instead",
+            Some("true"),
+        ),
+    };
+    Some(
+        view! { <p class="card padded">{text} " " {link(paths::with_parameter(url, "prune", prune), choice)}</p> }
+            .into_any(),
+    )
+}

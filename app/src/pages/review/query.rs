@@ -1,0 +1,150 @@
+//! What a review's URL asks for.
+
+use pinion_model::{
+    Name,
+    environment::EnvironmentSummary,
+    plan::{Line, Mode, Plan, Promotion, Request},
+    reference::{EnvironmentAt, Reference},
+    words::{count, list},
+};
+use serde::Deserialize;
+
+use crate::paths;
+
+#[derive(Deserialize)]
+pub struct ReviewQuery {
+    pub to: Name,
+    /// The target's upstream unless given.
+    pub from: Option<EnvironmentAt>,
+    mode: Option<Mode>,
+    #[serde(default)]
+    artifact: Vec<Name>,
+    #[serde(default)]
+    except: Vec<Name>,
+    #[serde(default)]
+    prune: bool,
+    #[serde(default)]
+    pin: Vec<Reference>,
+    #[serde(default)]
+    unpin: Vec<Name>,
+}
+
+fn few(names: &[Name]) -> String {
+    if names.len() <= 2 { list(names) } else { count(names.len(), "artifact") }
+}
+
+fn spaced(words: impl IntoIterator<Item = impl ToString>) -> String {
+    words.into_iter().map(|word| word.to_string()).collect::<Vec<_>>().join(" ")
+}
+
+impl ReviewQuery {
+    pub fn is_promotion(&self) -> bool {
+        self.pin.is_empty() && self.unpin.is_empty()
+    }
+
+    /// A review opens with dependencies included.
+    pub fn mode(&self) -> Mode {
+        self.mode.unwrap_or(Mode::WithDependencies)
+    }
+
+    pub fn prunes(&self) -> bool {
+        self.prune && self.mode() == Mode::All
+    }
+
+    pub fn sources<'a>(&'a self, environments: &'a [EnvironmentSummary]) -> impl Iterator<Item = &'a Name> {
+        let has_changed = |it: &&EnvironmentSummary| it.revision > 0 || it.settings.overlay;
+        environments
+            .iter()
+            .filter(|it| it.name != self.to && !it.settings.archived)
+            .filter(has_changed)
+            .map(|it| &it.name)
+    }
+
+    /// Fills in the source: the upstream, or the only environment that could be meant.
+    pub fn settle(&mut self, environments: &[EnvironmentSummary]) {
+        let upstream = environments.iter().find(|it| it.name == self.to).and_then(|it| it.settings.upstream.as_ref());
+        let sources: Vec<_> = self.sources(environments).collect();
+        let obvious = upstream.or(sources.first().copied().filter(|_| sources.len() == 1)).cloned();
+        self.from = self.from.take().or(obvious.map(Into::into));
+        self.artifact.sort();
+        self.artifact.dedup();
+    }
+
+    /// `None` if a promotion's source must be asked for.
+    pub fn request(&self) -> Option<Request> {
+        let (environment, reason) = (self.to.clone(), None);
+        Some(match (&self.pin[..], &self.unpin[..]) {
+            ([], []) => Request::Promote(Promotion {
+                from: self.from.clone()?,
+                to: vec![environment],
+                mode: self.mode(),
+                artifacts: if self.mode() == Mode::All { Vec::new() } else { self.artifact.clone() },
+                except: self.except.clone(),
+                prune: self.prunes(),
+                reason,
+            }),
+            ([], artifacts) => Request::Unpin { environment, artifacts: artifacts.into(), reason },
+            (references, _) => Request::Pin { environment, references: references.into(), reason },
+        })
+    }
+
+    pub fn title(&self) -> String {
+        match self.request() {
+            Some(Request::Promote(Promotion { from, artifacts, .. })) => {
+                format!(
+                    "Promote {} from {from} to {}",
+                    if artifacts.is_empty() { "everything".into() } else { few(&artifacts) },
+                    self.to
+                )
+            }
+            Some(Request::Pin { references, .. }) => {
+                format!("Pin {} in {}", few(&references.into_iter().map(|it| it.artifact).collect::<Vec<_>>()), self.to)
+            }
+            _ => format!("Unpin {} in {}", few(&self.unpin), self.to),
+        }
+    }
+
+    /// The modes that make sense here: each one's name, its URL, and whether it is the current one.
+    pub fn modes(&self, url: &str) -> Vec<(String, String, bool)> {
+        let modes = [
+            (Mode::Single, format!("Only {}", few(&self.artifact))),
+            (Mode::WithDependencies, "With dependencies".into()),
+            (Mode::All, "Whole environment".into()),
+        ];
+        let modes = modes.into_iter().filter(|(mode, _)| *mode == Mode::All || !self.artifact.is_empty());
+        modes
+            .map(|(mode, name)| (name, paths::with_parameter(url, "mode", Some(mode.as_str())), mode == self.mode()))
+            .collect()
+    }
+
+    /// Names need no quoting in a shell.
+    pub fn command(&self, plan: &Plan) -> String {
+        let to = &self.to;
+        let pins = || plan.lines.iter().filter(|line| line.environment == *to).filter_map(Line::pin);
+        let command = match self.request() {
+            Some(Request::Promote(Promotion { from, artifacts, mode, prune, .. })) => {
+                let flags =
+                    [(mode == Mode::All, "--all"), (mode == Mode::WithDependencies, "--with-deps"), (prune, "--prune")];
+                let flags = flags.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.to_owned());
+                let except = plan.excepted.iter().filter_map(Line::pin).map(|pin| format!("--except {}", pin.artifact));
+                format!(
+                    "promote {} --from {from} --to {to}",
+                    spaced(artifacts.iter().map(Name::to_string).chain(flags).chain(except))
+                )
+            }
+            Some(Request::Pin { .. }) => {
+                format!(
+                    "pin {} -e {to}",
+                    spaced(pins().filter_map(|pin| Some(format!("{}@{}", pin.artifact, pin.to?.short()))))
+                )
+            }
+            _ => format!("unpin {} -e {to}", spaced(pins().map(|pin| &pin.artifact))),
+        };
+        let project = if plan.project == Name::default_project() {
+            String::new()
+        } else {
+            format!(" --project {}", plan.project)
+        };
+        format!("pinion {command}{project}")
+    }
+}

@@ -1,0 +1,117 @@
+//! Every URL of the app is built here.
+
+use std::fmt::Display;
+
+use pinion_model::{Digest, Name};
+
+pub const HOME: &str = "/";
+pub const SIGN_IN: &str = "/sign-in";
+pub const ACCOUNT: &str = "/settings";
+pub const TOKENS: &str = "/settings/tokens";
+pub const PEOPLE: &str = "/settings/people";
+pub const INVITATIONS: &str = "/settings/invitations";
+pub const PROJECTS: &str = "/settings/projects";
+
+pub fn with_query<K: AsRef<str>>(path: &str, pairs: impl IntoIterator<Item = (K, impl Display)>) -> String {
+    let pairs = pairs.into_iter().map(|(key, value)| (key, value.to_string()));
+    match url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish() {
+        query if query.is_empty() => path.into(),
+        query => format!("{path}{}{query}", if path.contains('?') { '&' } else { '?' }),
+    }
+}
+
+/// `url` with `key` set to `value`, or with none.
+pub fn with_parameter(url: &str, key: &str, value: Option<&str>) -> String {
+    let (path, query) = url.split_once('?').unwrap_or((url, ""));
+    let others = url::form_urlencoded::parse(query.as_bytes()).filter(|(other, _)| other != key);
+    with_query(path, others.chain(value.map(|value| (key.into(), value.into()))))
+}
+
+/// `target` if it is a path of this site, so that no link or form can send someone elsewhere.
+pub fn local(target: &str) -> &str {
+    let is_local = target.starts_with('/')
+        && !target.starts_with("//")
+        && target.bytes().all(|it| it.is_ascii_graphic() && it != b'\\');
+    if is_local { target } else { HOME }
+}
+
+/// The audit log of a project or, with `None`, of the server.
+pub fn audit(project: Option<&Name>) -> String {
+    project.map_or("/audit".into(), |project| format!("/projects/{project}/audit"))
+}
+
+pub fn event(project: Option<&Name>, sequence: i64) -> String {
+    format!("{}/{sequence}", audit(project))
+}
+
+#[derive(Clone, Debug)]
+pub struct ProjectPaths(pub Name);
+
+impl ProjectPaths {
+    pub fn overview(&self) -> String {
+        format!("/projects/{}", self.0)
+    }
+
+    pub fn artifacts(&self) -> String {
+        format!("/projects/{}/artifacts", self.0)
+    }
+
+    pub fn artifact(&self, artifact: &Name) -> String {
+        format!("/projects/{}/artifacts/{artifact}", self.0)
+    }
+
+    pub fn version(&self, artifact: &Name, digest: Digest) -> String {
+        format!("/projects/{}/artifacts/{artifact}/versions/{digest}", self.0)
+    }
+
+    pub fn environments(&self) -> String {
+        format!("/projects/{}/environments", self.0)
+    }
+
+    pub fn environment(&self, environment: &Name) -> String {
+        format!("/projects/{}/environments/{environment}", self.0)
+    }
+
+    pub fn environment_settings(&self, environment: &Name) -> String {
+        format!("{}/settings", self.environment(environment))
+    }
+
+    pub fn history(&self, environment: &Name) -> String {
+        format!("{}/revisions", self.environment(environment))
+    }
+
+    pub fn revision(&self, environment: &Name, revision: i64) -> String {
+        format!("{}/{revision}", self.history(environment))
+    }
+
+    pub fn review(&self) -> String {
+        format!("/projects/{}/review", self.0)
+    }
+
+    /// Of one artifact with its dependencies or, with `None`, of the whole environment.
+    pub fn promote(&self, artifact: Option<&Name>, to: &Name) -> String {
+        match artifact {
+            Some(artifact) => format!("{}?to={to}&artifact={artifact}", self.review()),
+            None => format!("{}?to={to}&mode=all", self.review()),
+        }
+    }
+
+    pub fn pin(&self, artifact: &Name, digest: Digest, to: &Name) -> String {
+        format!("{}?to={to}&pin={artifact}@{digest}", self.review())
+    }
+
+    pub fn unpin(&self, artifact: &Name, to: &Name) -> String {
+        format!("{}?to={to}&unpin={artifact}", self.review())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_paths_of_this_site_are_followed() {
+        assert_eq!(super::local("/projects/a?q=b"), "/projects/a?q=b");
+        for elsewhere in ["https://other.example", "//other.example", "/\\other.example", "/\t/other.example", ""] {
+            assert_eq!(super::local(elsewhere), "/");
+        }
+    }
+}

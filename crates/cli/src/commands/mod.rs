@@ -1,0 +1,152 @@
+//! One file for each command, or for each group of them.
+
+mod artifacts;
+mod audit;
+mod change;
+mod env;
+mod env_attributes;
+mod files;
+mod login;
+pub(crate) mod plan_text;
+mod project;
+mod push;
+mod status;
+mod token;
+mod user;
+
+use clap::{Args, Subcommand};
+use pinion_model::{
+    Name, Result,
+    access::{Grant, Role},
+};
+
+use crate::Context;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Store folders as versions, and pin them in an environment, all as one change
+    Push(push::Push),
+    /// Move pins from one environment to others
+    Promote(change::Promote),
+    /// Pin versions in an environment
+    Pin(change::Pin),
+    /// Remove pins from an environment
+    Unpin(change::Unpin),
+    /// Apply a plan that `--dry-run --json` printed
+    Apply(change::Apply),
+    /// Show what is where
+    Status(status::Status),
+    /// Create, show and edit environments
+    #[command(subcommand)]
+    Env(env::Env),
+    /// List the project's artifacts
+    Artifacts(artifacts::Artifacts),
+    /// List an artifact's versions, newest first
+    Versions(artifacts::Versions),
+    /// Show a version: its provenance, dependencies, commits and files
+    Show(artifacts::Show),
+    /// Print the digest that a reference means
+    Resolve(artifacts::Resolve),
+    /// Write a version as a tar archive
+    Download(artifacts::Download),
+    /// Print a folder's digest; needs no server
+    Digest(files::Digest),
+    /// List the files that a push would take, and those left out with their rule; needs no server
+    Files(files::Files),
+    /// Read the audit log
+    #[command(subcommand)]
+    Audit(audit::Audit),
+    /// Create and list projects
+    #[command(subcommand)]
+    Project(project::Project),
+    /// Manage people, service accounts and their roles
+    #[command(subcommand)]
+    User(user::User),
+    /// Create, list and revoke API tokens
+    #[command(subcommand)]
+    Token(token::Token),
+    /// Sign in to a server, and save a token for later commands
+    Login(login::LogIn),
+    /// Forget the saved token, and revoke it if `pinion login` made it
+    Logout,
+    /// Show who you are signed in as, and with which roles
+    Whoami,
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Push(command) => command.run(context),
+            Self::Promote(command) => command.run(context),
+            Self::Pin(command) => command.run(context),
+            Self::Unpin(command) => command.run(context),
+            Self::Apply(command) => command.run(context),
+            Self::Status(command) => command.run(context),
+            Self::Env(command) => command.run(context),
+            Self::Artifacts(command) => command.run(context),
+            Self::Versions(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Resolve(command) => command.run(context),
+            Self::Download(command) => command.run(context),
+            Self::Digest(command) => command.run(context),
+            Self::Files(command) => command.run(context),
+            Self::Audit(command) => command.run(context),
+            Self::Project(command) => command.run(context),
+            Self::User(command) => command.run(context),
+            Self::Token(command) => command.run(context),
+            Self::Login(command) => command.run(context),
+            Self::Logout => login::log_out(context),
+            Self::Whoami => login::who_am_i(context),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct PageArgs {
+    /// Show at most this many, up to 1000
+    #[arg(long, default_value_t = 100)]
+    limit: u32,
+    /// Go on where an earlier page ended
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+impl PageArgs {
+    /// The query of a page, with the list's own `filters`.
+    fn query<const N: usize>(&self, filters: [(&str, Option<String>); N]) -> String {
+        let paging = crate::client::query([("limit", Some(self.limit.to_string())), ("cursor", self.cursor.clone())]);
+        format!("{paging}&{}", &crate::client::query(filters)[1..])
+    }
+}
+
+fn note_next_page(context: &Context, next: &Option<String>) {
+    next.iter().for_each(|cursor| context.output.note(&format!("There are more: add --cursor {cursor}")));
+}
+
+/// Where a role holds: on the server, unless `--project` or `--env` narrows it.
+#[derive(Args)]
+pub struct ScopeArgs {
+    /// Only on this environment. With --project alone, only on that project; with neither, on the whole server
+    #[arg(long, short, value_name = "ENV", requires = "role")]
+    env: Option<Name>,
+}
+
+impl ScopeArgs {
+    fn grant(self, role: Role, context: &Context, current_project: &Name) -> Grant {
+        let project = context.project_flag.clone().or(self.env.as_ref().map(|_| current_project.clone()));
+        Grant { role, project, environment: self.env }
+    }
+}
+
+/// Parses a word enum so that help and completions list its words.
+fn one_of<T>(all: &'static [T], word: fn(T) -> &'static str) -> impl clap::builder::TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + std::str::FromStr<Err = pinion_model::Error>,
+{
+    use clap::builder::{PossibleValuesParser, TypedValueParser};
+    PossibleValuesParser::new(all.iter().map(|it| word(*it))).try_map(|text| text.parse())
+}
+
+fn role_parser() -> impl clap::builder::TypedValueParser<Value = Role> {
+    one_of(Role::ALL, Role::as_str)
+}

@@ -1,0 +1,82 @@
+//! Plans and changes as text.
+
+use pinion_model::{
+    Digest,
+    plan::{Change, Conflict, Edit, Line, Plan, Reason},
+    words::{count, list},
+};
+
+use crate::output::{or_blank, table};
+
+/// Each row ends in `reason` or, without one, in the subject of what arrives.
+pub fn edit_rows(edit: &Edit, reason: Option<String>) -> Vec<[String; 4]> {
+    let Edit::Pin(pin) = edit else {
+        return edit
+            .differences()
+            .into_iter()
+            .map(|difference| [format!("  {difference}"), "".into(), "".into(), "".into()])
+            .collect();
+    };
+    let side = |digest: Option<Digest>, absent: &str| digest.map_or(absent.into(), |digest| digest.short());
+    let moved = format!("{:12} → {}", side(pin.from, "new"), side(pin.to, "unpinned"));
+    let label = or_blank(pin.to_push.as_ref().and_then(|push| push.label.as_ref()));
+    let note = or_blank(reason.or_else(|| pin.to_push.as_ref()?.subject.clone()));
+    vec![[format!("  {}", pin.artifact), moved, if pin.inherited { label + " inherited" } else { label }, note]]
+}
+
+fn line_rows(line: &Line) -> Vec<[String; 4]> {
+    let goes_without_saying = matches!(line.reason, Reason::Chosen | Reason::Pushed | Reason::WholeEnvironment);
+    edit_rows(&line.edit, (!goes_without_saying).then(|| line.reason.to_string()))
+}
+
+fn conflict(conflict: &Conflict) -> String {
+    let severity = if conflict.blocking { "conflict" } else { "warning" };
+    format!("{severity}: {}\n  {}\n", conflict.message, conflict.remedy)
+}
+
+/// The lines, environment by environment under the heading that `heading` gives each, and then what stays.
+fn lines(plan: &Plan, heading: impl Fn(&[Line]) -> String) -> String {
+    let mut text = String::new();
+    for lines in plan.lines.chunk_by(|a, b| a.environment == b.environment) {
+        text += &format!("{}\n{}", heading(lines), table(lines.iter().flat_map(line_rows)));
+    }
+    if plan.lines.is_empty() {
+        text += "Nothing to change.\n";
+    }
+    if !plan.unchanged.is_empty() {
+        text += &format!("Already as asked: {}.\n", count(plan.unchanged.len(), "artifact"));
+    }
+    if !plan.excepted.is_empty() {
+        text += &format!("Left out: {}.\n", list(plan.excepted.iter().filter_map(Line::pin).map(|pin| &pin.artifact)));
+    }
+    for kept in plan.kept.chunk_by(|a, b| a.environment == b.environment) {
+        let artifacts = crate::output::joined(kept.iter().map(|place| &place.artifact));
+        text += &format!("Kept, though only {} has them (--prune unpins them): {artifacts}.\n", kept[0].environment);
+    }
+    text
+}
+
+pub fn plan(plan: &Plan) -> String {
+    let text = lines(plan, |lines| format!("{} in {}", count(lines.len(), "change"), lines[0].environment));
+    text + &plan.conflicts.iter().map(conflict).collect::<String>()
+}
+
+pub fn refusal(refused: &Plan) -> String {
+    format!("{}error: The plan would leave dependencies unmet, so nothing was changed.", plan(refused))
+}
+
+/// With `brief`, only what was done, for someone who has just read the plan.
+pub fn change(change: &Change, brief: bool) -> String {
+    let done = |environment| {
+        let revision = change.revisions.iter().find(|revision| revision.environment == environment);
+        or_blank(revision.map(|it| format!("{} (revision {})", it.summary, it.revision)))
+    };
+    match brief {
+        true => change.revisions.iter().map(|revision| done(revision.environment.clone()) + "\n").collect(),
+        false => lines(&change.plan, |lines| done(lines[0].environment.clone())),
+    }
+}
+
+pub fn warnings(plan: &Plan) -> Option<String> {
+    (!plan.conflicts.is_empty()).then(|| plan.conflicts.iter().map(conflict).collect())
+}

@@ -1,0 +1,57 @@
+//! `status`: the matrix.
+
+use clap::Args;
+use pinion_model::{
+    Result,
+    matrix::{Cell, Matrix},
+};
+
+use super::{PageArgs, note_next_page};
+use crate::{Context, output::table};
+
+#[derive(Args)]
+pub struct Status {
+    /// Only artifacts whose name holds this
+    text: Option<String>,
+    /// Only artifacts of this kind
+    #[arg(long)]
+    kind: Option<String>,
+    /// Only artifacts that differ from an upstream or have a conflict
+    #[arg(long, short)]
+    differences: bool,
+    #[command(flatten)]
+    page: PageArgs,
+}
+
+fn cell(cell: &Cell) -> String {
+    let inherited = cell.pin.as_ref().is_some_and(|pin| pin.inherited).then(|| "inherited".into());
+    let conflict = (!cell.violations.is_empty()).then(|| "conflict".into());
+    let words = [cell.pin.as_ref().map(|pin| pin.push.digest.short()), cell.standing.in_words(), inherited, conflict];
+    let words: Vec<String> = words.into_iter().flatten().collect();
+    if words.is_empty() { "-".into() } else { words.join(" ") }
+}
+
+impl Status {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let client = context.client()?;
+        let query = self.page.query([
+            ("q", self.text),
+            ("kind", self.kind),
+            ("differences", Some(self.differences.to_string())),
+        ]);
+        let matrix: Matrix = client.get(&client.in_project(format!("matrix{query}")))?;
+        context.output.result(&matrix, |matrix| {
+            let columns = matrix
+                .columns
+                .iter()
+                .map(|it| format!("{} (revision {})", it.environment.name, it.environment.revision));
+            let rows = matrix
+                .rows
+                .iter()
+                .map(|row| [row.artifact.to_string()].into_iter().chain(row.cells.iter().map(cell)).collect());
+            table([["ARTIFACT".into()].into_iter().chain(columns).collect::<Vec<_>>()].into_iter().chain(rows))
+        })?;
+        note_next_page(context, &matrix.next);
+        Ok(())
+    }
+}

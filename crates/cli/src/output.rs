@@ -1,0 +1,82 @@
+//! Results go to standard output, notes to standard error, and neither carries anyone's control characters.
+
+use std::io::{IsTerminal, Write};
+
+use pinion_model::{Error, Result};
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+/// Text from other people could otherwise repaint the terminal.
+fn plain(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+impl Output {
+    /// Prints `value` as JSON if that was asked for, and otherwise as `text` puts it.
+    pub fn result<T: Serialize>(self, value: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+        let text = match self.json {
+            true => serde_json::to_string_pretty(value).map_err(Error::internal)?,
+            false => plain(text(value).trim_end_matches('\n')),
+        };
+        if text.is_empty() {
+            return Ok(());
+        }
+        match std::io::stdout().write_all((text + "\n").as_bytes()) {
+            // Whoever closed the pipe, as `head` does, has read enough.
+            Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+                Err(Error::io("standard output".as_ref(), cause))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn note(self, text: &str) {
+        let _ = std::io::stderr().write_all((plain(text.trim_end()) + "\n").as_bytes());
+    }
+
+    pub(crate) fn error(self, error: &Error) {
+        let text = match &error.plan {
+            Some(plan) => crate::commands::plan_text::refusal(plan),
+            None => format!("error: {}\n{}", error.detail, error.remedy.as_deref().unwrap_or_default()),
+        };
+        self.note(&text);
+        let _ = self.result(error, |_| String::new());
+    }
+
+    pub(crate) fn is_interactive(self) -> bool {
+        std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
+    }
+}
+
+/// Lines up the cells of each row. A column that is empty throughout takes no room.
+pub fn table<Row: AsRef<[String]>>(rows: impl IntoIterator<Item = Row>) -> String {
+    let rows: Vec<Row> = rows.into_iter().collect();
+    let columns = rows.iter().map(|row| row.as_ref().len()).max().unwrap_or(0);
+    let width =
+        |column| rows.iter().filter_map(|row| row.as_ref().get(column)).map(|cell: &String| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..columns).map(|column| width(column).unwrap_or(0)).collect();
+    let line = |row: &Row| {
+        let cells = row.as_ref().iter().zip(&widths).filter(|(_, width)| **width > 0);
+        let line: String = cells.map(|(cell, &width)| format!("{:width$}  ", cell.replace('\n', " "))).collect();
+        format!("{}\n", line.trim_end())
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A table under a line of headings, or `empty` if there are no rows.
+pub fn list<const N: usize>(headings: [&str; N], rows: impl IntoIterator<Item = [String; N]>, empty: &str) -> String {
+    let mut rows = rows.into_iter().peekable();
+    if rows.peek().is_none() { empty.into() } else { table([headings.map(String::from)].into_iter().chain(rows)) }
+}
+
+pub fn or_blank(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}

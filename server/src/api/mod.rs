@@ -1,0 +1,50 @@
+//! The JSON API. A handler only translates: it calls one operation of the engine, and holds no rule.
+
+mod artifacts;
+mod audit;
+mod changes;
+mod environments;
+mod etag;
+mod extract;
+mod openapi;
+mod people;
+mod problem;
+mod pushes;
+mod tokens;
+
+use axum::{Json, Router, routing::get};
+use pinion_engine::Engine;
+use pinion_model::{Code, Error};
+use utoipa_axum::router::OpenApiRouter;
+
+use self::problem::Problem;
+
+const PREFIX: &str = "/api/v1";
+
+type Answer<T> = Result<Json<T>, Problem>;
+type Routes = OpenApiRouter<Engine>;
+
+pub fn router(engine: Engine) -> Router {
+    let parts = [
+        environments::routes,
+        artifacts::routes,
+        changes::routes,
+        pushes::routes,
+        audit::routes,
+        people::routes,
+        tokens::routes,
+    ];
+    let routes = parts.into_iter().fold(Routes::new(), |all, routes| all.merge(routes()));
+    let (routes, document) = Routes::new().nest(PREFIX, routes).split_for_parts();
+    let see_document = format!("See {PREFIX}/openapi.json.");
+    let refusal = |code, detail: &str| {
+        let error = Error::new(code, detail).remedy(&see_document);
+        async move || Problem(error)
+    };
+    routes
+        .route(&format!("{PREFIX}/openapi.json"), get(Json(openapi::complete(document))))
+        .method_not_allowed_fallback(refusal(Code::MethodNotAllowed, "This path does not take that method."))
+        .route("/api/{*unknown}", axum::routing::any(refusal(Code::NotFound, "The API has no such path.")))
+        .layer(axum::middleware::from_fn(etag::conditional_get))
+        .with_state(engine)
+}

@@ -1,0 +1,135 @@
+//! `serve`.
+
+use std::{net::SocketAddr, time::Duration};
+
+use axum::{
+    Router,
+    http::{HeaderName, HeaderValue, header},
+    serve::ListenerExt,
+};
+use clap::Args;
+use pinion_app::Site;
+use pinion_cli::Output;
+use pinion_engine::Engine;
+use pinion_model::{Error, Result};
+use serde::Serialize;
+use tokio::signal::unix::{SignalKind, signal};
+use tower_http::{
+    CompressionLevel, catch_panic::CatchPanicLayer, compression::CompressionLayer, set_header::SetResponseHeaderLayer,
+};
+use url::Url;
+
+use crate::{api, assets, demo::Demo, storage::Storage};
+
+/// How long requests in flight get to finish once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// For every answer that does not set its own. Only pages loosen the policy, so no artifact's file can run as one.
+const DEFAULT_HEADERS: [(HeaderName, &str); 4] = [
+    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'; sandbox"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+];
+
+#[derive(Args)]
+pub struct Serve {
+    #[command(flatten)]
+    storage: Storage,
+    /// The address to listen on; port 0 takes any free one
+    #[arg(long, value_name = "ADDR", env = "PINION_LISTEN", default_value = "127.0.0.1:7460")]
+    listen: String,
+    /// Where people reach the server, if through a proxy. With https, cookies are marked Secure
+    #[arg(long, value_name = "URL", env = "PINION_PUBLIC_URL")]
+    public_url: Option<Url>,
+    /// Run a throw-away installation filled with examples, and print a link that signs you in
+    #[arg(long)]
+    demo: bool,
+}
+
+/// What the server says once it is ready.
+#[derive(Serialize)]
+struct Ready {
+    url: String,
+    /// Creates the first admin or, in a demo, signs in.
+    link: Option<String>,
+    /// Only in a demo.
+    token: Option<String>,
+}
+
+impl Serve {
+    pub async fn run(self, output: Output) -> Result<()> {
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+        let listener = tokio::net::TcpListener::bind(&self.listen).await.map_err(|cause| {
+            Error::invalid(format!("Cannot listen on {}: {cause}.", self.listen))
+                .remedy("Choose another with --listen HOST:PORT.")
+        })?;
+        let address: SocketAddr = listener.local_addr().map_err(Error::internal)?;
+        let public_origin = self.public_url.map(|url| url.origin().ascii_serialization());
+        let url = public_origin.clone().unwrap_or_else(|| format!("http://{address}"));
+
+        let demo = if self.demo { Some(Demo::create().await?) } else { None };
+        let (engine, link) = match &demo {
+            Some(demo) => (demo.engine.clone(), Some(demo.link.clone())),
+            None => {
+                let engine = Engine::open(self.storage.into()).await?;
+                (engine.clone(), engine.setup_link().await?)
+            }
+        };
+        let router = router(&engine, Site { assets: assets::FOLDER, has_islands: assets::HAS_ISLANDS, public_origin });
+        let (stop, stop_anyway) = (told_to_stop()?, told_to_stop()?);
+        let ready = Ready {
+            link: link.map(|path| format!("{url}{path}")),
+            token: demo.as_ref().map(|it| it.token.clone()),
+            url,
+        };
+        output.result(&ready, Ready::text)?;
+
+        // Answers are small, and would otherwise wait for the acknowledgement of their headers.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        tokio::select! {
+            served = axum::serve(listener, router).with_graceful_shutdown(stop) => served.map_err(Error::internal)?,
+            () = async { stop_anyway.await; tokio::time::sleep(GRACE).await } => return Ok(()),
+        }
+        engine.close().await;
+        Ok(())
+    }
+}
+
+impl Ready {
+    fn text(&self) -> String {
+        let next = match (&self.link, &self.token) {
+            (Some(link), Some(token)) => format!(
+                "\nThis is a demo, and it is deleted when the server stops. Sign in:\n  {link}\nFor commands:\n  \
+                 export PINION_URL={} PINION_TOKEN={token}",
+                self.url
+            ),
+            (Some(link), None) => format!("\nCreate the first admin at this link, which works once:\n  {link}"),
+            _ => String::new(),
+        };
+        format!("Pinion is listening on {}{next}", self.url)
+    }
+}
+
+fn router(engine: &Engine, site: Site) -> Router {
+    let router = Router::new()
+        .merge(api::router(engine.clone()))
+        .merge(assets::router())
+        .merge(pinion_app::router(engine.clone(), site))
+        .layer(CatchPanicLayer::new())
+        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest));
+    DEFAULT_HEADERS.into_iter().fold(router, |router, (name, value)| {
+        router.layer(SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value)))
+    })
+}
+
+fn told_to_stop() -> Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).map_err(Error::internal);
+    let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
