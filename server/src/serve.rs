@@ -59,7 +59,7 @@ struct Ready {
 
 impl Serve {
     pub async fn run(self, output: Output) -> Result<()> {
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN).init();
+        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::ERROR).init();
         let listener = tokio::net::TcpListener::bind(&self.listen).await.map_err(|cause| {
             Error::invalid(format!("Cannot listen on {}: {cause}.", self.listen))
                 .remedy("Choose another with --listen HOST:PORT.")

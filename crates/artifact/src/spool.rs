@@ -41,12 +41,13 @@ impl Spool {
         Self { bytes, places: HashMap::new(), end: 0, count: 0, buffer: vec![0; CHUNK] }
     }
 
-    /// Takes exactly `size` bytes. Everything is added before anything is read.
+    /// Takes exactly `size` bytes.
     pub fn add(&mut self, mut content: impl Read, size: u64) -> Result<FileHash> {
         self.count += 1;
         limits::check(self.count, 4 * MAX_FILES, "files in one push")?;
         limits::check(self.end.saturating_add(size), MAX_PUSH_BYTES, "bytes in one push")?;
         let (bytes, mut hasher) = (self.bytes.get_mut().unwrap_or_else(PoisonError::into_inner), blake3::Hasher::new());
+        bytes.seek(SeekFrom::Start(self.end)).map_err(no_room)?;
         while hasher.count() < size {
             let chunk = &mut self.buffer[..(size - hasher.count()).min(CHUNK as u64) as usize];
             content.read_exact(chunk).map_err(cut_off)?;

@@ -1,0 +1,169 @@
+//! A server of its own for each test, with a folder to work in.
+
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+pub use serde_json::{Value, json};
+
+pub const PASSWORD: &str = "correct horse battery";
+pub const PROJECT: &str = "/api/v1/projects/default";
+
+pub struct Server {
+    process: Child,
+    pub url: String,
+    /// What it said when it was ready.
+    pub ready: Value,
+    /// Of `admin`.
+    pub token: String,
+    pub folder: tempfile::TempDir,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.status, 0, "{self:?}");
+        self.out
+    }
+
+    #[track_caller]
+    pub fn json(self) -> Value {
+        serde_json::from_str(&self.ok()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn fails(self, status: i32) -> String {
+        assert_eq!(self.status, status, "{self:?}");
+        self.err
+    }
+}
+
+pub fn run(command: &mut Command, input: &str) -> Ran {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ran { status: output.status.code().unwrap(), out, err }
+}
+
+/// With nothing of the machine's own settings, and with `pinion` on its path.
+pub fn isolated(program: &str, home: &Path) -> Command {
+    let binary = Path::new(env!("CARGO_BIN_EXE_pinion"));
+    let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut command = Command::new(program);
+    command.env_clear().env("PATH", path).env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(home);
+    for who in ["AUTHOR", "COMMITTER"] {
+        command.env(format!("GIT_{who}_NAME"), "dev").env(format!("GIT_{who}_EMAIL"), "dev@example.test");
+    }
+    command
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: ureq::http::HeaderMap,
+    pub text: String,
+}
+
+impl Answer {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("{self:?}"))
+    }
+
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+    }
+}
+
+impl Server {
+    pub fn serve(folder: tempfile::TempDir, arguments: &[&str]) -> Self {
+        let mut command = isolated("pinion", folder.path());
+        command.env("TMPDIR", folder.path());
+        let mut process = command.args(["serve", "--json", "--listen", "127.0.0.1:0"]).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        let ready: Value = serde_json::Deserializer::from_reader(process.stdout.take().unwrap()).into_iter().next().unwrap().unwrap();
+        let [url, token] = ["url", "token"].map(|key| ready[key].as_str().unwrap_or_default().to_owned());
+        Self { process, url, ready, token, folder }
+    }
+
+    /// With the environments `staging` and, after it, `production`.
+    pub fn start() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let token = run(isolated("pinion", folder.path()).args(["admin", "init", "--user", "admin", "--password-stdin"]), PASSWORD).ok();
+        let mut server = Self::serve(folder, &[]);
+        server.token = token.trim().into();
+        server.sh("pinion env create staging && pinion env create production --after staging").ok();
+        server
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.folder.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    /// `web` needs `tls`, and both are pinned in `staging`.
+    pub fn with_cookbooks(self) -> Self {
+        self.write("cookbooks/tls/metadata.rb", "name 'tls'\nversion '2.1.0'\n");
+        self.write("cookbooks/web/metadata.rb", "name 'web'\nversion '1.0.0'\ndepends 'tls', '~> 2.0'\n");
+        self.sh("pinion push -e staging cookbooks/*").ok();
+        self
+    }
+
+    /// Runs shell commands as `admin`, stopping at the first that fails.
+    pub fn sh(&self, script: &str) -> Ran {
+        let mut command = isolated("bash", self.folder.path());
+        run(command.env("PINION_URL", &self.url).env("PINION_TOKEN", &self.token).args(["-e", "-o", "pipefail", "-c", script]), "")
+    }
+
+    pub fn http(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
+        let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().into();
+        let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let (head, mut body) = agent.run(request.body(body.as_ref()).unwrap()).unwrap().into_parts();
+        Answer { status: head.status.as_u16(), headers: head.headers, text: String::from_utf8_lossy(&body.read_to_vec().unwrap()).into() }
+    }
+
+    pub fn api_as(&self, token: &str, method: &str, path: &str, body: impl AsRef<[u8]>) -> Answer {
+        self.http(method, path, &[("authorization", &format!("Bearer {token}"))], body)
+    }
+
+    pub fn get(&self, path: &str) -> Value {
+        self.api_as(&self.token, "GET", &format!("{PROJECT}{path}"), "").json()
+    }
+
+    /// Posts a form as a page of the server would.
+    pub fn form(&self, cookie: &str, path: &str, fields: &str) -> Answer {
+        let headers = [("cookie", cookie), ("origin", &self.url), ("content-type", "application/x-www-form-urlencoded")];
+        self.http("POST", path, &headers, fields)
+    }
+
+    pub fn page(&self, cookie: &str, path: &str) -> Answer {
+        self.http("GET", path, &[("cookie", cookie)], "")
+    }
+
+    /// Answers the session's cookie.
+    pub fn sign_in(&self, user: &str) -> String {
+        let answer = self.form("", "/actions/sign-in", &format!("name={user}&password={}&next=/", PASSWORD.replace(' ', "+")));
+        answer.header("set-cookie").split(';').next().unwrap().into()
+    }
+}

@@ -1,0 +1,9 @@
+//! The real binary: its server over HTTP, and its commands as processes.
+
+mod api;
+mod commands;
+mod contracts;
+mod git;
+mod harness;
+mod sessions;
+mod sweeps;
