@@ -1,5 +1,6 @@
 -- One schema for SQLite and PostgreSQL.
 -- Times are milliseconds since 1970 and flags are 0 or 1. Names never change, so they are the keys.
+-- SQLite is given the commented-out WITHOUT ROWID: it stores narrow tables in their key's order, and so writes less.
 
 CREATE TABLE installation (
     id TEXT PRIMARY KEY,
@@ -13,7 +14,7 @@ CREATE TABLE chains (
     name TEXT PRIMARY KEY,
     sequence BIGINT NOT NULL,
     hash TEXT NOT NULL
-);
+) /* WITHOUT ROWID */;
 
 CREATE TABLE events (
     chain TEXT NOT NULL REFERENCES chains,
@@ -123,7 +124,7 @@ CREATE TABLE artifacts (
     versions BIGINT NOT NULL,
     pushes BIGINT NOT NULL,
     PRIMARY KEY (project, name)
-);
+) /* WITHOUT ROWID */;
 CREATE UNIQUE INDEX artifacts_in_any_case ON artifacts (project, lower(name));
 
 -- Every push that moved a pin. Each repeats what its version declares, so that a pin is read with one join.
@@ -159,7 +160,7 @@ CREATE TABLE versions (
     PRIMARY KEY (project, artifact, number),
     UNIQUE (project, artifact, digest),
     FOREIGN KEY (project, artifact, first_push) REFERENCES pushes
-);
+) /* WITHOUT ROWID */;
 
 -- Which versions hold a file, and so who may read it.
 CREATE TABLE version_files (
@@ -169,7 +170,7 @@ CREATE TABLE version_files (
     version_number BIGINT NOT NULL,
     PRIMARY KEY (hash, project, artifact, version_number),
     FOREIGN KEY (project, artifact, version_number) REFERENCES versions
-);
+) /* WITHOUT ROWID */;
 
 -- The starts of the ids of a pushed commit's nearest ancestors, as a JSON list.
 CREATE TABLE lineages (
@@ -189,7 +190,7 @@ CREATE TABLE environments (
     first_event BIGINT NOT NULL,
     revision BIGINT NOT NULL,
     PRIMARY KEY (project, name)
-);
+) /* WITHOUT ROWID */;
 CREATE UNIQUE INDEX environments_in_any_case ON environments (project, lower(name));
 
 -- An environment, now or in the past, is one of these rows and its pins.
@@ -226,7 +227,7 @@ CREATE TABLE pins (
     revision BIGINT NOT NULL,
     PRIMARY KEY (project, environment, artifact),
     FOREIGN KEY (project, artifact, push_number) REFERENCES pushes
-);
+) /* WITHOUT ROWID */;
 
 -- Every move of a pin.
 CREATE TABLE pin_history (
@@ -240,6 +241,6 @@ CREATE TABLE pin_history (
     replaced_push BIGINT,
     PRIMARY KEY (project, environment, artifact, revision),
     FOREIGN KEY (project, environment, revision) REFERENCES revisions
-);
+) /* WITHOUT ROWID */;
 CREATE INDEX pin_history_by_revision ON pin_history (project, environment, revision, artifact);
 CREATE INDEX pin_history_by_digest ON pin_history (project, artifact, digest, environment);

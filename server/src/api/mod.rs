@@ -12,7 +12,8 @@ mod problem;
 mod pushes;
 mod tokens;
 
-use axum::{Json, Router, routing::get};
+use axum::{Json, Router, http::header, routing::get};
+use bytes::Bytes;
 use pinion_engine::Engine;
 use pinion_model::{Code, Error};
 use utoipa_axum::router::OpenApiRouter;
@@ -36,13 +37,14 @@ pub fn router(engine: Engine) -> Router {
     ];
     let routes = parts.into_iter().fold(Routes::new(), |all, routes| all.merge(routes()));
     let (routes, document) = Routes::new().nest(PREFIX, routes).split_for_parts();
+    let document = Bytes::from(openapi::complete(document).to_string());
     let see_document = format!("See {PREFIX}/openapi.json.");
     let refusal = |code, detail: &str| {
         let error = Error::new(code, detail).remedy(&see_document);
         async move || Problem(error)
     };
     routes
-        .route(&format!("{PREFIX}/openapi.json"), get(Json(openapi::complete(document))))
+        .route(&format!("{PREFIX}/openapi.json"), get(([(header::CONTENT_TYPE, "application/json")], document)))
         .method_not_allowed_fallback(refusal(Code::MethodNotAllowed, "This path does not take that method."))
         .route("/api/{*unknown}", axum::routing::any(refusal(Code::NotFound, "The API has no such path.")))
         .layer(axum::middleware::from_fn(etag::conditional_get))

@@ -5,9 +5,14 @@ use utoipa::OpenApi;
 
 use super::problem::{self, ProblemBody};
 
-/// Also names the schemas that only parameters refer to.
+/// Also names the schemas that only parameters or the push stream use.
 #[derive(OpenApi)]
-#[openapi(components(schemas(ProblemBody, pinion_model::time::Moment, pinion_model::reference::Reference)))]
+#[openapi(components(schemas(
+    ProblemBody,
+    pinion_model::time::Moment,
+    pinion_model::reference::Reference,
+    pinion_model::push::PushRequest
+)))]
 struct Shared;
 
 pub fn complete(mut document: utoipa::openapi::OpenApi) -> Value {

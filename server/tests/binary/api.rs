@@ -19,7 +19,10 @@ fn curl_and_tar_are_enough_to_push_promote_and_download() {
         pinion digest web; pinion digest copy; pinion resolve web@production"#
     ));
     let digests = digests.ok();
-    assert_eq!(digests, format!("{}\n", server.get("/environments/production")["pins"]["web"]["digest"].as_str().unwrap()).repeat(3));
+    assert_eq!(
+        digests,
+        format!("{}\n", server.get("/environments/production")["pins"]["web"]["digest"].as_str().unwrap()).repeat(3)
+    );
     assert_eq!(server.get("/artifacts/web")["versions"][0]["scm"]["commit"], "abcdef1");
 }
 
@@ -49,7 +52,11 @@ fn errors_are_problems_with_a_code() {
     ] {
         let answer = server.api_as(&server.token, method, &format!("{PROJECT}{path}"), body);
         assert_eq!(answer.header("content-type"), "application/problem+json", "{path}");
-        assert_eq!((answer.status, &answer.json()["status"], &answer.json()["code"]), (status, &json!(status), &json!(code)), "{path}");
+        assert_eq!(
+            (answer.status, &answer.json()["status"], &answer.json()["code"]),
+            (status, &json!(status), &json!(code)),
+            "{path}"
+        );
     }
 }
 
@@ -58,7 +65,8 @@ fn an_etag_holds_until_something_changes() {
     let server = Server::start().with_cookbooks();
     let (path, bearer) = (format!("{PROJECT}/environments/production"), format!("Bearer {}", server.token));
     let first = server.api_as(&server.token, "GET", &path, "");
-    let again = || server.http("GET", &path, &[("authorization", &bearer), ("if-none-match", first.header("etag"))], "").status;
+    let again =
+        || server.http("GET", &path, &[("authorization", &bearer), ("if-none-match", first.header("etag"))], "").status;
     assert_eq!(again(), 304);
     server.sh("pinion promote --all --from staging --to production").ok();
     assert_eq!(again(), 200);
@@ -68,7 +76,9 @@ fn an_etag_holds_until_something_changes() {
 fn a_write_repeated_with_its_key_happens_once() {
     let server = Server::start();
     let headers = [("authorization", &*format!("Bearer {}", server.token)), ("idempotency-key", "one")];
-    let create = |name: &str| server.http("POST", &format!("{PROJECT}/environments"), &headers, json!({"name": name}).to_string());
+    let create = |name: &str| {
+        server.http("POST", &format!("{PROJECT}/environments"), &headers, json!({"name": name}).to_string())
+    };
     let (first, second) = (create("qa"), create("qa"));
     assert_eq!((first.status, second.status, first.text), (201, 201, second.text));
     assert_eq!(create("lab").json()["code"], "idempotency_key_reused");

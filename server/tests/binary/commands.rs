@@ -26,7 +26,10 @@ fn a_release_from_push_to_production() {
     ];
     let transcript = transcript.map(|command| {
         let Ran { status, out, err } = server.sh(&format!("pinion {command}"));
-        format!("$ pinion {command}\n{out}{}[{status}]\n", err.lines().map(|line| format!("! {line}\n")).collect::<String>())
+        format!(
+            "$ pinion {command}\n{out}{}[{status}]\n",
+            err.lines().map(|line| format!("! {line}\n")).collect::<String>()
+        )
     });
     insta::assert_snapshot!(transcript.join("\n"));
     assert_eq!(server.sh("pinion env show production --json").json(), server.get("/environments/production"));
@@ -46,7 +49,9 @@ fn a_saved_plan_applies_once() {
 #[test]
 fn on_a_terminal_a_promotion_asks_and_a_push_shows_progress() {
     let server = Server::start().with_cookbooks();
-    let on_terminal = |keys: &str, command: &str| server.sh(&format!("(sleep 1; printf '{keys}') | TERM=xterm script -qec 'pinion {command}' /dev/null"));
+    let on_terminal = |keys: &str, command: &str| {
+        server.sh(&format!("(sleep 1; printf '{keys}') | TERM=xterm script -qec 'pinion {command}' /dev/null"))
+    };
     let declined = on_terminal(r"n\r", "promote --all --from staging --to production");
     assert!(declined.status == 1 && declined.out.contains("2 changes in production"), "{declined:?}");
     assert!(on_terminal(r"y\r", "promote --all --from staging --to production").ok().contains("(revision 1)"));
@@ -58,8 +63,14 @@ fn exit_statuses_tell_usage_refusal_and_failure_apart() {
     let server = Server::start().with_cookbooks();
     server.sh("pinion promote --from staging --to production").fails(2);
     server.sh("pinion push missing-folder").fails(1);
-    let as_ci = "pinion user add ci --role developer --service; export PINION_TOKEN=$(pinion token create --service ci)";
-    assert!(server.sh(&format!("{as_ci}; pinion push cookbooks/tls; pinion push -e production cookbooks/tls")).fails(3).contains("role manager"));
+    let as_ci =
+        "pinion user add ci --role developer --service; export PINION_TOKEN=$(pinion token create --service ci)";
+    assert!(
+        server
+            .sh(&format!("{as_ci}; pinion push cookbooks/tls; pinion push -e production cookbooks/tls"))
+            .fails(3)
+            .contains("role manager")
+    );
 }
 
 #[test]

@@ -9,7 +9,11 @@ fn assert_documented(file: &str, actual: &str) {
     if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
         std::fs::write(&file, actual).unwrap();
     }
-    assert!(std::fs::read_to_string(&file).unwrap() == actual, "{} is out of date: run this with INSTA_UPDATE=always", file.display());
+    assert!(
+        std::fs::read_to_string(&file).unwrap() == actual,
+        "{} is out of date: run this with INSTA_UPDATE=always",
+        file.display()
+    );
 }
 
 #[test]
@@ -26,15 +30,23 @@ fn the_openapi_document_is_current_and_has_every_schema_that_it_names() {
 fn reference(command: &[&str]) -> String {
     let help = run(isolated("pinion", &std::env::temp_dir()).args(command).arg("--help"), "").ok();
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let below = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help");
+    let below = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|it| *it != "help");
     let below: String = below.map(|name| reference(&[command, &[name]].concat())).collect();
     match (command, below.is_empty()) {
         ([], _) => format!("# Commands\n\nThis is the output of `--help`.\n\n```text\n{help}```\n{below}"),
         (_, false) => below,
         (_, true) => {
-            let own = help.split("\nGlobal options:").next().unwrap().lines().filter(|line| !line.contains("-h, --help"));
+            let own =
+                help.split("\nGlobal options:").next().unwrap().lines().filter(|line| !line.contains("-h, --help"));
             let own = own.map(str::trim_end).collect::<Vec<_>>().join("\n");
-            format!("\n## pinion {}\n\n```text\n{}\n```\n", command.join(" "), own.trim_end().trim_end_matches("Options:").trim_end())
+            format!(
+                "\n## pinion {}\n\n```text\n{}\n```\n",
+                command.join(" "),
+                own.trim_end().trim_end_matches("Options:").trim_end()
+            )
         }
     }
 }

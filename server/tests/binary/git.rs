@@ -46,9 +46,14 @@ fn provenance_needs_no_flag_and_holds_no_credentials() {
 #[test]
 fn a_push_brings_the_commits_since_the_one_before_through_merges() {
     let server = monorepo();
-    git(&server, "git checkout -qb side; commit a early-on-side other; git checkout -q main; commit a a3; pinion push a b").ok();
+    git(
+        &server,
+        "git checkout -qb side; commit a early-on-side other; git checkout -q main; commit a a3; pinion push a b",
+    )
+    .ok();
     git(&server, "commit a a4; commit b b3; git merge -q --no-edit side; commit a a5; pinion push a b").ok();
-    let (mut listed, by_git) = (commits(&server, "a"), git(&server, "git log --format=%s HEAD~4..HEAD -- a | sort").ok());
+    let (mut listed, by_git) =
+        (commits(&server, "a"), git(&server, "git log --format=%s HEAD~4..HEAD -- a | sort").ok());
     assert_eq!(listed[0], "a5");
     listed.sort();
     assert_eq!(listed, by_git.lines().collect::<Vec<_>>());
@@ -75,7 +80,11 @@ fn uncommitted_changes_are_those_in_what_is_pushed() {
 #[test]
 fn a_slow_job_is_refused_whichever_clone_knows_the_order() {
     let server = monorepo();
-    git(&server, "git clone -q . ../slow; git -C ../slow remote set-url origin git@git.example:o/r; commit a a3; pinion push a").ok();
+    git(
+        &server,
+        "git clone -q . ../slow; git -C ../slow remote set-url origin git@git.example:o/r; commit a a3; pinion push a",
+    )
+    .ok();
     assert!(server.sh("pinion push slow/a").fails(3).contains("--allow-older"));
 
     git(&server, "commit a a4; git clone -q --depth 1 file://$PWD ../shallow; pinion push --name a ../shallow/a").ok();
@@ -106,7 +115,9 @@ fn only_the_repositorys_own_ignore_files_count() {
     let script = "echo '*.tmp' > ~/ignore; git config --global core.excludesFile ~/ignore; echo '*.own' > .git/info/exclude
         echo '*.log' > .gitignore; touch a/x.tmp a/x.own a/x.log a/kept.log; git add -f a/kept.log; pinion files a --json";
     let listed = git(&server, script).json();
-    let paths = |list: &Value| list.as_array().unwrap().iter().map(|it| it["path"].as_str().unwrap().to_owned()).collect::<Vec<_>>();
+    let paths = |list: &Value| {
+        list.as_array().unwrap().iter().map(|it| it["path"].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
     assert_eq!(paths(&listed["files"]), ["file", "kept.log", "x.own", "x.tmp"]);
     assert_eq!(paths(&listed["left_out"]), ["x.log"]);
 }
@@ -115,7 +126,10 @@ fn only_the_repositorys_own_ignore_files_count() {
 fn build_output_takes_the_repositorys_commit_and_a_new_repository_has_none() {
     let server = monorepo();
     git(&server, "commit . dist/ .gitignore; mkdir dist; echo x > dist/app.js; pinion push dist").ok();
-    assert_eq!((&scm(&server, "dist")["subject"], &scm(&server, "dist")["uncommitted"]), (&json!("dist/"), &json!(false)));
+    assert_eq!(
+        (&scm(&server, "dist")["subject"], &scm(&server, "dist")["uncommitted"]),
+        (&json!("dist/"), &json!(false))
+    );
     server.sh("git init -q fresh; echo x > fresh/file; pinion push fresh").ok();
     assert!(scm(&server, "fresh").is_null());
 }

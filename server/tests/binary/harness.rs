@@ -96,8 +96,14 @@ impl Server {
     pub fn serve(folder: tempfile::TempDir, arguments: &[&str]) -> Self {
         let mut command = isolated("pinion", folder.path());
         command.env("TMPDIR", folder.path());
-        let mut process = command.args(["serve", "--json", "--listen", "127.0.0.1:0"]).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
-        let ready: Value = serde_json::Deserializer::from_reader(process.stdout.take().unwrap()).into_iter().next().unwrap().unwrap();
+        let mut process = command
+            .args(["serve", "--json", "--listen", "127.0.0.1:0"])
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let ready: Value =
+            serde_json::Deserializer::from_reader(process.stdout.take().unwrap()).into_iter().next().unwrap().unwrap();
         let [url, token] = ["url", "token"].map(|key| ready[key].as_str().unwrap_or_default().to_owned());
         Self { process, url, ready, token, folder }
     }
@@ -105,7 +111,11 @@ impl Server {
     /// With the environments `staging` and, after it, `production`.
     pub fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let token = run(isolated("pinion", folder.path()).args(["admin", "init", "--user", "admin", "--password-stdin"]), PASSWORD).ok();
+        let token = run(
+            isolated("pinion", folder.path()).args(["admin", "init", "--user", "admin", "--password-stdin"]),
+            PASSWORD,
+        )
+        .ok();
         let mut server = Self::serve(folder, &[]);
         server.token = token.trim().into();
         server.sh("pinion env create staging && pinion env create production --after staging").ok();
@@ -132,15 +142,26 @@ impl Server {
     /// Runs shell commands as `admin`, stopping at the first that fails.
     pub fn sh(&self, script: &str) -> Ran {
         let mut command = isolated("bash", self.folder.path());
-        run(command.env("PINION_URL", &self.url).env("PINION_TOKEN", &self.token).args(["-e", "-o", "pipefail", "-c", script]), "")
+        run(
+            command
+                .env("PINION_URL", &self.url)
+                .env("PINION_TOKEN", &self.token)
+                .args(["-e", "-o", "pipefail", "-c", script]),
+            "",
+        )
     }
 
     pub fn http(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
-        let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().into();
+        let agent: ureq::Agent =
+            ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().into();
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let (head, mut body) = agent.run(request.body(body.as_ref()).unwrap()).unwrap().into_parts();
-        Answer { status: head.status.as_u16(), headers: head.headers, text: String::from_utf8_lossy(&body.read_to_vec().unwrap()).into() }
+        Answer {
+            status: head.status.as_u16(),
+            headers: head.headers,
+            text: String::from_utf8_lossy(&body.read_to_vec().unwrap()).into(),
+        }
     }
 
     pub fn api_as(&self, token: &str, method: &str, path: &str, body: impl AsRef<[u8]>) -> Answer {
@@ -153,7 +174,8 @@ impl Server {
 
     /// Posts a form as a page of the server would.
     pub fn form(&self, cookie: &str, path: &str, fields: &str) -> Answer {
-        let headers = [("cookie", cookie), ("origin", &self.url), ("content-type", "application/x-www-form-urlencoded")];
+        let headers =
+            [("cookie", cookie), ("origin", &self.url), ("content-type", "application/x-www-form-urlencoded")];
         self.http("POST", path, &headers, fields)
     }
 
@@ -163,7 +185,8 @@ impl Server {
 
     /// Answers the session's cookie.
     pub fn sign_in(&self, user: &str) -> String {
-        let answer = self.form("", "/actions/sign-in", &format!("name={user}&password={}&next=/", PASSWORD.replace(' ', "+")));
+        let answer =
+            self.form("", "/actions/sign-in", &format!("name={user}&password={}&next=/", PASSWORD.replace(' ', "+")));
         answer.header("set-cookie").split(';').next().unwrap().into()
     }
 }

@@ -117,7 +117,10 @@ impl Sweep {
     fn new() -> Self {
         let server = Server::start().with_cookbooks();
         let add = |user| format!("echo {PASSWORD} | pinion user add {user} --role viewer --password-stdin");
-        server.sh(&[add("viewer"), add("stranger"), add("other"), "pinion user revoke stranger --role viewer".into()].join("\n")).ok();
+        server
+            .sh(&[add("viewer"), add("stranger"), add("other"), "pinion user revoke stranger --role viewer".into()]
+                .join("\n"))
+            .ok();
         let values = vec![
             ("{project}", "default".into()),
             ("{environment}", "staging".into()),
@@ -142,7 +145,10 @@ impl Sweep {
     }
 
     fn caller(&self, user: &str) -> Caller {
-        Caller { token: self.server.sh(&format!("pinion admin token --user {user}")).ok().trim().into(), cookie: self.server.sign_in(user) }
+        Caller {
+            token: self.server.sh(&format!("pinion admin token --user {user}")).ok().trim().into(),
+            cookie: self.server.sign_in(user),
+        }
     }
 
     fn call(&self, in_api: bool, caller: &Caller, route: &str, body: &str) -> Answer {
@@ -156,7 +162,9 @@ impl Sweep {
 
     /// The newest event of the server's log and of the project's.
     fn newest_events(&self) -> [Value; 2] {
-        ["/api/v1", PROJECT].map(|log| self.server.api_as(&self.server.token, "GET", &format!("{log}/audit?limit=1"), "").json()["items"][0].take())
+        ["/api/v1", PROJECT].map(|log| {
+            self.server.api_as(&self.server.token, "GET", &format!("{log}/audit?limit=1"), "").json()["items"][0].take()
+        })
     }
 }
 
@@ -168,12 +176,18 @@ fn routes(table: &[(&str, Needs, bool, &str)]) -> BTreeSet<String> {
 fn the_tables_hold_every_route() {
     let document = Server::start().http("GET", "/api/v1/openapi.json", &[], "").json();
     let operations = document["paths"].as_object().unwrap().iter().flat_map(|(path, item)| {
-        item.as_object().unwrap().keys().map(move |method| format!("{} {}", method.to_uppercase(), path.trim_start_matches("/api/v1")))
+        item.as_object()
+            .unwrap()
+            .keys()
+            .map(move |method| format!("{} {}", method.to_uppercase(), path.trim_start_matches("/api/v1")))
     });
     assert_eq!(routes(API), operations.collect());
 
     let pages = pinion_app::page_paths().into_iter().map(|path| format!("GET {}", path.replace("{*", "{")));
-    assert_eq!(routes(APP), pages.chain(pinion_app::form_paths().into_iter().map(|path| format!("POST {path}"))).collect());
+    assert_eq!(
+        routes(APP),
+        pages.chain(pinion_app::form_paths().into_iter().map(|path| format!("POST {path}"))).collect()
+    );
 }
 
 #[test]
@@ -181,12 +195,19 @@ fn each_route_refuses_the_anonymous_and_the_unprivileged() {
     let sweep = Sweep::new();
     let (stranger, viewer) = (sweep.caller("stranger"), sweep.caller("viewer"));
     let events = sweep.newest_events();
-    for (in_api, &(route, needs, _, body)) in API.iter().map(|row| (true, row)).chain(APP.iter().map(|row| (false, row))) {
+    for (in_api, &(route, needs, _, body)) in
+        API.iter().map(|row| (true, row)).chain(APP.iter().map(|row| (false, row)))
+    {
         if needs != Nothing {
             let answer = sweep.call(in_api, &Caller::default(), route, body);
-            assert!(if in_api { answer.status == 401 } else { answer.header("location").starts_with("/sign-in") }, "{route}: {answer:?}");
+            assert!(
+                if in_api { answer.status == 401 } else { answer.header("location").starts_with("/sign-in") },
+                "{route}: {answer:?}"
+            );
         }
-        for (caller, is_refused) in [(&stranger, matches!(needs, Viewer | MoreThanViewer)), (&viewer, needs == MoreThanViewer)] {
+        for (caller, is_refused) in
+            [(&stranger, matches!(needs, Viewer | MoreThanViewer)), (&viewer, needs == MoreThanViewer)]
+        {
             if !is_refused && needs != Viewer {
                 continue;
             }
@@ -213,7 +234,10 @@ fn each_write_leaves_an_event_and_no_read_does() {
             assert!(answer.status < 400, "{route}: {answer:?}");
             let new: Vec<_> = sweep.newest_events().into_iter().filter(|event| !before.contains(event)).collect();
             assert_eq!(!new.is_empty(), writes, "{route}: {new:?}");
-            assert!(new.iter().all(|event| event["actor"] == if route.ends_with("redeem-link") { "new" } else { "admin" }), "{route}: {new:?}");
+            assert!(
+                new.iter().all(|event| event["actor"] == if route.ends_with("redeem-link") { "new" } else { "admin" }),
+                "{route}: {new:?}"
+            );
         }
     }
 }

@@ -58,6 +58,9 @@ pub struct Checkout {
     remote: Option<String>,
 }
 
+/// A folder's provenance, and its commits since the push before.
+type Described = (Scm, Vec<Commit>);
+
 /// A pushed folder in this working tree, with what the server said if its pin would change.
 pub struct Located<'a> {
     pub folder: &'a Folder,
@@ -80,12 +83,12 @@ impl Checkout {
         Ok(Some(Self { repository, root: root.into(), head, branch, remote }))
     }
 
-    /// For each folder its provenance and its commits since the push before; and how HEAD stands to other commits.
-    pub fn describe(&self, folders: &[Located]) -> Result<(Vec<(Scm, Vec<Commit>)>, Lineage)> {
+    /// Describes each folder, and says how HEAD stands to other commits.
+    pub fn describe(&self, folders: &[Located]) -> Result<(Vec<Described>, Lineage)> {
         self.try_describe(folders).map_err(|cause| unreadable(&self.root, cause))
     }
 
-    fn try_describe(&self, folders: &[Located]) -> GitResult<(Vec<(Scm, Vec<Commit>)>, Lineage)> {
+    fn try_describe(&self, folders: &[Located]) -> GitResult<(Vec<Described>, Lineage)> {
         let changing: Vec<_> = folders.iter().filter_map(|it| Some((it.folder, it.changing?))).collect();
         let wanted = changing.iter().map(|(folder, changing)| history::Wanted {
             path: self.tracked_path(folder),

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use pinion_model::{Code, Error, Result};
 use sqlx::{
-    Any, AnyPool, SqlSafeStr,
+    Any, AnyPool, AssertSqlSafe, SqlSafeStr,
     any::AnyPoolOptions,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
 };
@@ -40,17 +40,22 @@ impl Database {
     /// Without a URL it is SQLite, in the data folder.
     pub async fn open(url: Option<&str>, data: &Path) -> Result<Self> {
         sqlx::any::install_default_drivers();
-        let (database, own_migrations) = match url {
-            None => (Self::sqlite(&data.join("pinion.db")).await?, &[][..]),
+        let (database, migrations): (_, Vec<_>) = match url {
+            None => {
+                let tuned =
+                    |&(version, sql): &(i64, &str)| (version, sql.replace("/* WITHOUT ROWID */", "WITHOUT ROWID"));
+                (Self::sqlite(&data.join("pinion.db")).await?, MIGRATIONS.iter().map(tuned).collect())
+            }
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                (Self::postgres(url).await?, POSTGRES_MIGRATIONS)
+                let all = POSTGRES_MIGRATIONS.iter().chain(MIGRATIONS).map(|&(version, sql)| (version, sql.into()));
+                (Self::postgres(url).await?, all.collect())
             }
             Some(_) => {
                 return Err(Error::invalid("The database's URL does not start with postgres://.")
                     .remedy("Give postgres://USER:PASSWORD@HOST/NAME, or no URL for SQLite in the data folder."));
             }
         };
-        database.migrate(own_migrations).await.map(|()| database)
+        database.migrate(migrations).await.map(|()| database)
     }
 
     async fn sqlite(file: &Path) -> Result<Self> {
@@ -75,11 +80,11 @@ impl Database {
         })
     }
 
-    async fn migrate(&self, own: &[(i64, &'static str)]) -> Result<()> {
-        let migration = |&(version, sql): &(i64, &'static str)| {
-            Migration::new(version, "".into(), MigrationType::Simple, sql.into_sql_str(), false)
+    async fn migrate(&self, migrations: Vec<(i64, String)>) -> Result<()> {
+        let migration = |(version, sql)| {
+            Migration::new(version, "".into(), MigrationType::Simple, AssertSqlSafe(sql).into_sql_str(), false)
         };
-        let migrator = Migrator::with_migrations(own.iter().chain(MIGRATIONS).map(migration).collect());
+        let migrator = Migrator::with_migrations(migrations.into_iter().map(migration).collect());
         migrator.run(&self.writers).await.map_err(|error| match error {
             MigrateError::VersionMissing(_) | MigrateError::VersionMismatch(_) => {
                 Error::invalid("The database was written by a newer release of Pinion, or by another build.")

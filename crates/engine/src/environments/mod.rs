@@ -93,8 +93,7 @@ pub(crate) async fn create(
     name: Name,
     settings: Settings,
 ) -> Result<Environment> {
-    let mut before =
-        load_current(&mut write.db, &project.name, project.find(&Name::default_environment()).into_iter()).await?;
+    let mut before = load_current(&mut write.db, &project.name, project.find(&Name::default_environment())).await?;
     before.insert(name.clone(), Environment::unborn(&write.engine.0.server_id, &project.name, name.clone()));
     let draft = Draft::new(Action::Create, None, vec![Proposal::chosen(&name, Wish::Settings(settings))]);
     let mut evaluation = changes::evaluate(&mut write.db, project, draft, &before).await?;

@@ -31,6 +31,8 @@ pub(super) struct NewVersion {
     pub metadata: Metadata,
 }
 
+type Named = (Name, Manifest);
+
 fn lacking(what: String) -> Error {
     Error::new(Code::MissingFiles, format!("The push lacks {what}. A file may have changed while it was being sent."))
         .remedy("Nothing was stored. Push again.")
@@ -80,7 +82,7 @@ impl Engine {
     }
 }
 
-fn manifests(spool: &Spool, versions: impl Iterator<Item = (Name, Digest)>) -> Result<Vec<(Name, Manifest)>> {
+fn manifests(spool: &Spool, versions: impl Iterator<Item = (Name, Digest)>) -> Result<Vec<Named>> {
     let mut total = 0;
     let mut read = |digest: Digest| {
         let size = spool.size(digest.manifest_hash()).ok_or_else(|| lacking("its manifest".into()))?;
@@ -105,7 +107,7 @@ fn manifests(spool: &Spool, versions: impl Iterator<Item = (Name, Digest)>) -> R
 async fn describe(
     db: &mut Connection,
     spool: &Arc<Spool>,
-    mut unread: Vec<(Name, Manifest)>,
+    mut unread: Vec<Named>,
 ) -> Result<HashMap<Name, NewVersion>> {
     let (mut versions, mut stored) = (HashMap::new(), HashMap::new());
     let links = unread.iter().flat_map(|(_, manifest)| manifest.links().map(|link| link.hash));
@@ -131,9 +133,9 @@ async fn describe(
 fn read_what_is_at_hand(
     spool: &Spool,
     stored: &HashMap<FileHash, Option<Bytes>>,
-    manifests: Vec<(Name, Manifest)>,
+    manifests: Vec<Named>,
     versions: &mut HashMap<Name, NewVersion>,
-) -> Result<(Vec<(Name, Manifest)>, Vec<FileHash>)> {
+) -> Result<(Vec<Named>, Vec<FileHash>)> {
     let wanted = RefCell::new(Vec::new());
     let contents = |hash| match stored.get(&hash) {
         Some(Some(content)) => Ok(content.to_vec()),
