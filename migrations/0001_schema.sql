@@ -225,9 +225,12 @@ CREATE TABLE pins (
     digest TEXT,
     inherited BIGINT NOT NULL,
     revision BIGINT NOT NULL,
+    -- The upstream that the pin went past, if it did. It is a hotfix for as long as that has never pinned its digest.
+    bypassed TEXT,
     PRIMARY KEY (project, environment, artifact),
     FOREIGN KEY (project, artifact, push_number) REFERENCES pushes
 ) /* WITHOUT ROWID */;
+CREATE INDEX pins_past_upstream ON pins (project, environment, bypassed) WHERE bypassed IS NOT NULL;
 
 -- Every move of a pin.
 CREATE TABLE pin_history (

@@ -20,10 +20,15 @@ mod session_store;
 #[cfg(feature = "ssr")]
 mod shell;
 #[cfg(feature = "ssr")]
+mod streams;
+#[cfg(feature = "ssr")]
 mod visitor;
 
 #[cfg(feature = "ssr")]
 pub use routes::{Site, form_paths, page_paths, router};
+
+#[cfg(feature = "ssr")]
+pub use streams::{attachment, event_stream, resumed_after};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

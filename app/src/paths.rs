@@ -64,6 +64,58 @@ impl ProjectPaths {
         format!("/projects/{}/artifacts/{artifact}/versions/{digest}", self.0)
     }
 
+    pub fn file(&self, artifact: &Name, digest: Digest, path: &str) -> String {
+        let encode =
+            |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
+        format!(
+            "{}/files/{}",
+            self.version(artifact, digest),
+            path.split('/').map(encode).collect::<Vec<_>>().join("/")
+        )
+    }
+
+    pub fn archive(&self, artifact: &Name, digest: Digest) -> String {
+        format!("{}/archive.tar", self.version(artifact, digest))
+    }
+
+    pub fn diff(&self, artifact: &Name, from: Option<Digest>, to: Option<Digest>) -> String {
+        let sides = [("from", from), ("to", to)]
+            .into_iter()
+            .filter_map(|(side, digest)| Some(format!("{side}={artifact}@{}", digest?)));
+        format!("/projects/{}/diff?{}", self.0, sides.collect::<Vec<_>>().join("&"))
+    }
+
+    pub fn comparison(&self, sides: Option<(&dyn Display, &dyn Display)>) -> String {
+        with_query(
+            &format!("/projects/{}/comparison", self.0),
+            sides.into_iter().flat_map(|(from, to)| [("from", from), ("to", to)]),
+        )
+    }
+
+    pub fn search(&self) -> String {
+        format!("/projects/{}/search", self.0)
+    }
+
+    pub fn events(&self) -> String {
+        format!("/projects/{}/events", self.0)
+    }
+
+    pub fn environment_at(&self, environment: &Name, revision: i64) -> String {
+        format!("{}?at={revision}", self.environment(environment))
+    }
+
+    pub fn graph(&self, environment: &Name) -> String {
+        format!("{}/graph", self.environment(environment))
+    }
+
+    pub fn undo(&self, environment: &Name, revision: i64) -> String {
+        format!("{}?to={environment}&undo={revision}", self.review())
+    }
+
+    pub fn restore(&self, environment: &Name, revision: i64) -> String {
+        format!("{}?to={environment}&restore={revision}", self.review())
+    }
+
     pub fn environments(&self) -> String {
         format!("/projects/{}/environments", self.0)
     }

@@ -18,11 +18,12 @@ use tower_sessions::{
 use crate::{
     actions,
     pages::{
-        self, Failure, artifact, artifacts, audit, environment, environment_settings, environments, overview, review,
-        revisions, settings, sign_in, version,
+        self, Failure, artifact, artifacts, audit, comparison, diff, environment, environment_settings, environments,
+        file, graph, overview, review, revisions, search, settings, sign_in, version,
     },
     paths,
     session_store::Store,
+    streams,
 };
 
 const SESSION_LIFE: Duration = Duration::days(7);
@@ -50,11 +51,18 @@ fn pages() -> Vec<(&'static str, MethodRouter<App>)> {
         (paths::HOME, get(overview::home)),
         ("/projects/{project}", get(overview::page)),
         ("/projects/{project}/review", get(review::page)),
+        ("/projects/{project}/diff", get(diff::page)),
+        ("/projects/{project}/comparison", get(comparison::page)),
+        ("/projects/{project}/search", get(search::page)),
+        ("/projects/{project}/events", get(streams::changes)),
         ("/projects/{project}/artifacts", get(artifacts::page)),
         ("/projects/{project}/artifacts/{artifact}", get(artifact::page)),
         ("/projects/{project}/artifacts/{artifact}/versions/{version}", get(version::page)),
+        ("/projects/{project}/artifacts/{artifact}/versions/{version}/files/{*path}", get(file::page)),
+        ("/projects/{project}/artifacts/{artifact}/versions/{version}/archive.tar", get(streams::archive)),
         ("/projects/{project}/environments", get(environments::page)),
         ("/projects/{project}/environments/{environment}", get(environment::page)),
+        ("/projects/{project}/environments/{environment}/graph", get(graph::page)),
         ("/projects/{project}/environments/{environment}/settings", get(environment_settings::page)),
         ("/projects/{project}/environments/{environment}/revisions", get(revisions::list_page)),
         ("/projects/{project}/environments/{environment}/revisions/{revision}", get(revisions::page)),

@@ -20,6 +20,7 @@ use pinion_model::{
 
 use crate::{
     actions::SignOut,
+    islands::Conveniences,
     pages::Page,
     paths::{self, ProjectPaths},
     routes::Site,
@@ -46,6 +47,7 @@ pub struct Viewing {
     pub now: Time,
     pub rights: Rights,
     pub url: String,
+    pub recent_event: i64,
 }
 
 pub fn viewing() -> Arc<Viewing> {
@@ -75,6 +77,7 @@ impl Visitor {
             now: self.engine.now(),
             rights: self.actor.rights().clone(),
             url: self.url.clone(),
+            recent_event: self.recent_event,
         };
         Ok(document(&self.site, title, || {
             provide_context(Arc::new(viewing));
@@ -82,6 +85,7 @@ impl Visitor {
                 <a class="skip" href="#main">"Skip to the content"</a>
                 <Header section projects current user=self.actor.name().clone() />
                 <main id="main">{self.flash.as_ref().map(notice)} {body().into_any()}</main>
+                <Conveniences />
             }
             .into_any()
         }))
@@ -195,6 +199,12 @@ fn Header(section: Section, projects: Vec<Project>, current: Option<Name>, user:
                 </details>
             })}
             <nav aria-label="Main">{links.collect_view()}</nav>
+            {in_project.then(|| view! {
+                <form class="search" role="search" aria-label="The project" action=paths.search()>
+                    <input type="search" id="search" name="q" placeholder="Name, digest or commit" aria-label="Search" aria-keyshortcuts="/" />
+                    <kbd aria-hidden="true">"/"</kbd>
+                </form>
+            })}
             <details class="menu end" name="menu">
                 <summary aria-label=format!("Signed in as {user}")>{user.to_string()}</summary>
                 <div>

@@ -104,6 +104,8 @@ pub struct Visitor {
     guest: Guest,
     pub actor: Actor,
     pub flash: Option<Flash>,
+    /// An event of the project that is no newer than anything that the page then reads, so that its island misses none.
+    pub recent_event: i64,
 }
 
 impl std::ops::Deref for Visitor {
@@ -125,9 +127,13 @@ impl FromRequestParts<App> for Visitor {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Response> {
         let guest = Guest::from_request_parts(parts, app).await.map_err(IntoResponse::into_response)?;
-        let signed_in = async { Ok::<_, Error>((guest.actor().await?, guest.take_flash().await?)) };
+        let project =
+            parts.uri.path().strip_prefix("/projects/").and_then(|rest| rest.split('/').next()).unwrap_or_default();
+        let signed_in = async {
+            Ok::<_, Error>((guest.actor().await?, guest.take_flash().await?, app.engine.recent_event(project).await?))
+        };
         match signed_in.await {
-            Ok((actor, flash)) => Ok(Self { guest, actor, flash }),
+            Ok((actor, flash, recent_event)) => Ok(Self { guest, actor, flash, recent_event }),
             Err(error) if error.code == Code::Unauthenticated => {
                 let next = (parts.method == Method::GET && guest.url != paths::HOME).then_some(("next", &guest.url));
                 Err(Redirect::to(&paths::with_query(paths::SIGN_IN, next)).into_response())

@@ -122,7 +122,15 @@ impl Push {
             ..Scm::default()
         };
         let (environment, name, scm) = (self.to, Some(self.artifact), Some(scm));
-        let push = ArchivePush { environment, name, scm, reason: None, allow_older: false, dry_run: false };
+        let push = ArchivePush {
+            environment,
+            name,
+            scm,
+            reason: None,
+            allow_older: false,
+            acknowledge: Default::default(),
+            dry_run: false,
+        };
         engine.push_archive(actor, &Name::default_project(), push, Cursor::new(archive)).await.map(drop)
     }
 }

@@ -55,7 +55,7 @@ fn main() -> ExitCode {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "pinion", &mut script);
-            context.output.result(&String::from_utf8_lossy(&script), |script| script.replace('\t', "    "))
+            context.output.result(&String::from_utf8_lossy(&script), |script| script.to_string())
         }
     })
 }

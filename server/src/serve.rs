@@ -85,6 +85,11 @@ impl Serve {
         };
         output.result(&ready, Ready::text)?;
 
+        let watched = engine.clone();
+        let stop = async move {
+            stop.await;
+            watched.stop_watching()
+        };
         // Answers are small, and would otherwise wait for the acknowledgement of their headers.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
         tokio::select! {

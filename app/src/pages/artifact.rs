@@ -28,7 +28,8 @@ pub async fn page(
         visitor.engine.artifact(&visitor.actor, &project, &name, &search.q, &paging).await?;
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
     let body = || {
-        let rows = versions.iter().map(|version| row(&name, version, &environments));
+        let older = versions.iter().skip(1).map(Some).chain([None]);
+        let rows = versions.iter().zip(older).map(|(version, older)| row(&name, version, older, &environments));
         view! {
             <div class="heading">
                 <h1>{name.to_string()}</h1>
@@ -37,11 +38,13 @@ pub async fn page(
                     "needs " {dependency_links(&needs)} " · needed by " {with_commas(needed_by.iter().map(artifact_link))}
                 </small>
                 <Filters>{search_field("Filter by creator, commit or text".into(), search.q)}</Filters>
+                {compare_two(&name, &versions)}
             </div>
             <div id="versions" data-live>
                 {table(&["Digest", "Label", "Pinned in", "Commit", "Creator", "Pushed ↓", ""], rows, "No version fits the filter.")}
                 {pager(next)}
             </div>
+            {follow_changes(true)}
         }
     };
     visitor.page(Some(&project), Section::Artifacts, &name, body).await
@@ -73,7 +76,31 @@ pub fn pin_menu(artifact: &Name, version: &Version, environments: &[EnvironmentS
     menu("Pin in", targets.map(|it| link(viewing.paths.pin(artifact, version.digest, &it.name), &it.name)).collect())
 }
 
-fn row(artifact: &Name, version: &Version, environments: &[EnvironmentSummary]) -> AnyView {
+/// Opens with the two newest chosen.
+fn compare_two(artifact: &Name, versions: &[Version]) -> Option<AnyView> {
+    let reference = |version: &Version| format!("{artifact}@{}", version.digest);
+    let choices = |chosen| {
+        let described = |it: &Version| {
+            let subject = it.scm.as_ref().and_then(|scm| scm.subject.as_deref()).unwrap_or_default();
+            let pinned: String = it.environments.iter().map(|name| format!(" [{name}]")).collect();
+            format!("{}{pinned} {}", it.digest.short(), pinion_model::words::shorten(subject, 40))
+        };
+        options(versions.iter().map(|it| (reference(it), described(it))), &reference(chosen))
+    };
+    let (newest, older) = (versions.first()?, versions.get(1)?);
+    let form = view! {
+        <details class="menu end" name="menu">
+            <summary class="button">"Compare two"</summary>
+            <form class="stack padded" action=viewing().paths.diff(artifact, None, None)>
+                {select("Old", "from", choices(older))} {select("New", "to", choices(newest))}
+                <button class="primary">"Show the diff"</button>
+            </form>
+        </details>
+    };
+    Some(form.into_any())
+}
+
+fn row(artifact: &Name, version: &Version, older: Option<&Version>, environments: &[EnvironmentSummary]) -> AnyView {
     view! {
         <tr class=(!version.environments.is_empty()).then_some("marked")>
             <th scope="row">{digest_link(artifact, version.digest, version.version_number, None)}</th>
@@ -82,7 +109,15 @@ fn row(artifact: &Name, version: &Version, environments: &[EnvironmentSummary]) 
             <td class="wide">{commit(version.scm.as_ref())}</td>
             <td>{version.creator.to_string()}</td>
             <td>{when(version.created_at)}</td>
-            <td class="actions">{pin_menu(artifact, version, environments)}</td>
+            <td class="actions">
+                <div class="inline">
+                    {older.map(|older| view! {
+                        <a class="button quiet" href=viewing().paths.diff(artifact, Some(older.digest), Some(version.digest))
+                            aria-label=format!("Diff of {} against the version below", version.digest.short())>"Diff"</a>
+                    })}
+                    {pin_menu(artifact, version, environments)}
+                </div>
+            </td>
         </tr>
     }
     .into_any()

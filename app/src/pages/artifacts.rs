@@ -29,6 +29,7 @@ pub async fn page(
                 {table(&["Artifact", "Newest push", "Label", "Last change", "Creator", "Pushed"], artifacts.items.iter().map(row), empty)}
                 {pager(artifacts.next)}
             </div>
+            {follow_changes(true)}
         }
     };
     visitor.page(Some(&project), Section::Artifacts, "Artifacts", body).await

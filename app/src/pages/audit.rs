@@ -63,6 +63,7 @@ pub async fn list_page(
                 {table(&["Event ↓", "What", "Actor", "When"], rows, "No event fits the filter.")}
                 {pager(events.next)}
             </div>
+            {project.map(|_| follow_changes(true))}
         }
     };
     visitor.page(project, Section::Audit, "Audit log", body).await

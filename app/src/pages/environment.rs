@@ -1,12 +1,16 @@
 //! One environment's pins.
 
 use axum::extract::Path;
+use axum_extra::extract::Query;
 use leptos::prelude::*;
 use pinion_model::{
     Name,
     access::Right,
-    environment::{Environment, EnvironmentSummary, Pin},
+    environment::{EnvironmentSummary, Pin},
+    reference::EnvironmentAt,
+    time::Moment,
 };
+use serde::Deserialize;
 
 use super::{Page, environments::trait_badges};
 use crate::{
@@ -19,6 +23,7 @@ use crate::{
 pub enum Tab {
     Pins,
     History,
+    Graph,
     Settings,
 }
 
@@ -29,11 +34,12 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
     let pages = [
         ("Pins", paths.environment(name), tab == Tab::Pins),
         ("History", paths.history(name), tab == Tab::History),
+        ("Dependencies", paths.graph(name), tab == Tab::Graph),
         ("Attributes and settings", paths.environment_settings(name), tab == Tab::Settings),
     ];
     let takes_promotions = viewing.may(Right::Release, name) && !it.settings.archived && !name.is_default_environment();
     view! {
-        <div class="heading">
+        <div id="environment" class="heading" data-live>
             <h1>{name.to_string()}</h1>
             <span>{trait_badges(&it.settings)}</span>
             <small>
@@ -42,6 +48,7 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
             </small>
             <div class="tools">
                 {tabs("Environment", pages)}
+                <a class="button" href=crate::paths::with_query(&paths.comparison(None), [("from", name)])>"Compare"</a>
                 {takes_promotions.then(|| view! { <a class="button primary" href=paths.promote(None, name)>"Promote to here"</a> })}
             </div>
         </div>
@@ -49,26 +56,54 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
     .into_any()
 }
 
-pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>) -> Page {
-    let environment = visitor.engine.environment(&visitor.actor, &project, &name.clone().into()).await?;
+#[derive(Deserialize)]
+pub struct At {
+    at: Option<Moment>,
+}
+
+pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>, Query(At { at }): Query<At>) -> Page {
+    let (engine, actor) = (&visitor.engine, &visitor.actor);
+    let now = engine.environment(actor, &project, &name.clone().into()).await?;
+    let shown = if at.is_some() {
+        engine.environment(actor, &project, &EnvironmentAt { name: name.clone(), at }).await?
+    } else {
+        now.clone()
+    };
+    let is_current = shown.summary.revision == now.summary.revision;
     let body = || {
-        let rows = environment.pins.iter().map(|(artifact, pin)| row(&environment, artifact, pin));
-        let violations = environment
-            .violations()
-            .into_iter()
-            .map(|it| view! { <p class="notice warn">{format!("Conflict: {it}.")}</p> });
+        let rows = shown.pins.iter().map(|(artifact, pin)| row(&shown.summary, artifact, pin, is_current));
+        let violations =
+            shown.violations().into_iter().map(|it| view! { <p class="notice warn">{format!("Conflict: {it}.")}</p> });
         view! {
-            {heading(&environment.summary, Tab::Pins)}
-            {violations.collect_view()}
-            {table(&["Artifact", "Digest", "Last change", "Pinned in revision", ""], rows, "Nothing is pinned here. Promote or push to it.")}
+            {heading(&now.summary, Tab::Pins)}
+            <div id="pins" data-live>
+                {(!is_current).then(|| looking_back(&shown.summary))}
+                {violations.collect_view()}
+                {table(&["Artifact", "Digest", "Last change", "Pinned in revision", ""], rows, "Nothing is pinned here. Promote or push to it.")}
+            </div>
+            {follow_changes(true)}
         }
     };
     visitor.page(Some(&project), Section::Environments, &name, body).await
 }
 
-fn row(Environment { summary: it, .. }: &Environment, artifact: &Name, pin: &Pin) -> AnyView {
+fn looking_back(then: &EnvironmentSummary) -> AnyView {
+    let (viewing, name, revision) = (viewing(), &then.name, then.revision);
+    view! {
+        <div class="notice info heading">
+            <strong>{format!("This is {name} as it was at revision {revision}.")}</strong>
+            <div class="tools">
+                <a class="button" href=viewing.paths.comparison(Some((&format!("{name}@{revision}"), name)))>"Compare with now"</a>
+                {viewing.may(Right::Release, name).then(|| view! { <a class="button" href=viewing.paths.restore(name, revision)>"Restore this"</a> })}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn row(it: &EnvironmentSummary, artifact: &Name, pin: &Pin, is_current: bool) -> AnyView {
     let viewing = viewing();
-    let action = (viewing.may(Right::Release, &it.name) && !it.settings.archived).then(|| {
+    let action = (is_current && viewing.may(Right::Release, &it.name) && !it.settings.archived).then(|| {
         let (text, href) = match pin.inherited {
             true => ("Pin", viewing.paths.pin(artifact, pin.push.digest, &it.name)),
             false => ("Unpin", viewing.paths.unpin(artifact, &it.name)),

@@ -31,9 +31,15 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>) -> Page {
     };
     let body = || {
         view! {
-            <div class="heading"><h1>"Environments"</h1></div>
+            <div class="heading">
+                <h1>"Environments"</h1>
+                <div class="tools"><a class="button" href=viewing().paths.comparison(None)>"Compare"</a></div>
+            </div>
+            {follow_changes(true)}
             <div class="split">
-                {table(&["Environment", "Upstream", "Settings", "Revision", "State"], environments.iter().map(row), "")}
+                <div id="environments" data-live>
+                    {table(&["Environment", "Upstream", "Settings", "Revision", "State"], environments.iter().map(row), "")}
+                </div>
                 {viewing().rights.allow(Right::Administer, &Scope::project(&project)).then(form)}
             </div>
         }

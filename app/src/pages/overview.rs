@@ -39,10 +39,15 @@ pub async fn page(
 ) -> Page {
     let matrix = visitor.engine.matrix(&visitor.actor, &project, &filter, &paging).await?;
     let body = || {
-        match matrix.total {
-        0 => view! { <div class="heading"><h1>"What is where"</h1></div> {getting_started(&visitor.origin, &matrix.columns)} }.into_any(),
-        _ => overview(matrix, filter),
-    }
+        if matrix.total > 0 {
+            return overview(matrix, filter);
+        }
+        view! {
+            <div class="heading"><h1>"What is where"</h1></div>
+            <div id="matrix" data-live>{getting_started(&visitor.origin, &matrix.columns)}</div>
+            {follow_changes(true)}
+        }
+        .into_any()
     };
     visitor.page(Some(&project), Section::Overview, "What is where", body).await
 }
@@ -89,6 +94,7 @@ fn overview(matrix: Matrix, filter: MatrixFilter) -> AnyView {
             </div>
             {selectable.then(|| view! { <div class="selection card" role="group" aria-label="Selection"><Selection />{targets.collect_view()}</div> })}
         </form>
+        {follow_changes(true)}
     }
     .into_any()
 }
@@ -148,8 +154,8 @@ fn row(Row { artifact, kind, cells }: &Row, columns: &[Column], selectable: bool
     .into_any()
 }
 
-fn cell(artifact: &Name, Cell { pin, standing, violations }: &Cell, environment: &Name) -> AnyView {
-    let viewing = viewing();
+fn cell(artifact: &Name, cell: &Cell, environment: &Name) -> AnyView {
+    let (viewing, Cell { pin, standing, hotfix, violations }) = (viewing(), cell);
     let lags = matches!(standing, Standing::Behind { .. } | Standing::NotPinned);
     let class = match standing {
         _ if lags => Some("lags"),
@@ -159,13 +165,13 @@ fn cell(artifact: &Name, Cell { pin, standing, violations }: &Cell, environment:
     let content = match pin {
         None => view! { <span class="muted">"Not pinned"</span> }.into_any(),
         Some(pin) => {
-            let words = standing.in_words().map(|words| match standing {
+            let words = cell.standing_in_words().map(|words| match standing {
                 Standing::Same => view! { <span class="muted">{words}</span> }.into_any(),
                 Standing::Behind { .. } => badge(Tone::Warn, words),
                 _ => badge(Tone::Info, words),
             });
             view! {
-                {pushed_digest(artifact, &pin.push)} " " {words}
+                {pushed_digest(artifact, &pin.push)} " " {hotfix.then(|| badge(Tone::Bad, "hotfix"))} {words}
                 {pin.inherited.then(|| badge(Tone::Plain, "inherited"))}
                 {(!violations.is_empty()).then(|| badge(Tone::Bad, "conflict"))}
                 {(*standing != Standing::Same).then(|| byline(&pin.push))}

@@ -32,11 +32,25 @@ pub async fn list_page(
     let body = || {
         view! {
             {environments.iter().find(|it| it.name == name).map(|it| heading(it, Tab::History))}
-            {table(&["Revision ↓", "Change", "Actor", "When"], history.items.iter().map(row), "There are no more revisions.")}
-            {pager(history.next)}
+            <form class="heading" action=viewing().paths.environment(&name)>
+                <div class="tools">{moment_field("at".into(), "Revision or time".into(), None)}<button>"Show it as it was"</button></div>
+            </form>
+            <div id="history" data-live>
+                {table(&["Revision ↓", "Change", "Actor", "When", ""], history.items.iter().map(row), "There are no more revisions.")}
+                {pager(history.next)}
+            </div>
+            {follow_changes(true)}
         }
     };
     visitor.page(Some(&project), Section::Environments, &format!("History of {name}"), body).await
+}
+
+fn ways_back(Revision { environment: name, revision, .. }: &Revision, class: &'static str) -> AnyView {
+    let viewing = viewing();
+    let button = |text: &'static str, href| view! { <a class=class href=href aria-label=format!("{text}: revision {revision}")>{text}</a> };
+    let undo = (*revision > 0 && viewing.may(Right::Release, name))
+        .then(|| button("Undo", viewing.paths.undo(name, *revision)));
+    (button("As it was then", viewing.paths.environment_at(name, *revision)), undo).into_any()
 }
 
 fn row(it: &Revision) -> AnyView {
@@ -49,6 +63,7 @@ fn row(it: &Revision) -> AnyView {
             </td>
             <td>{it.actor.to_string()}</td>
             <td>{when(it.at)}</td>
+            <td class="actions"><div class="inline">{ways_back(it, "button quiet")}</div></td>
         </tr>
     }
     .into_any()
@@ -67,6 +82,7 @@ pub async fn page(visitor: Visitor, Path((project, name, at)): Path<(Name, Name,
             <div class="heading">
                 <h1>{format!("Revision {} of ", it.revision)} {link(viewing.paths.environment(&name), &name)}</h1>
                 <div class="tools">
+                    {ways_back(&it, "button")}
                     <a class="button" href=viewing.paths.history(&name)>"History"</a>
                     <a class="button" href=viewing.paths.overview()>"Back to the overview"</a>
                 </div>
@@ -74,7 +90,7 @@ pub async fn page(visitor: Visitor, Path((project, name, at)): Path<(Name, Name,
             <div class="split">
                 <section class="card">
                     <header><h2>{count(lines.len(), "change")}</h2><small>{it.summary.clone()}</small></header>
-                    <ul class="lines">{lines.iter().map(|edit| line(edit, None, None)).collect_view()}</ul>
+                    <ul>{lines.iter().map(|edit| line(edit, CHANGE_WORDS, LineExtras::default())).collect_view()}</ul>
                 </section>
                 <div class="card padded">
                     {facts([

@@ -3,35 +3,46 @@
 use axum::extract::Path;
 use leptos::prelude::*;
 use pinion_model::{
-    Name,
-    provenance::short_commit,
-    version::{File, FileType, PushRecord, VersionDetail},
+    Digest, Name,
+    version::{File, FileType, PushRecord, Stay, VersionDetail},
+    words::size,
 };
 
 use super::{
     Page,
     artifact::{dependency_links, pin_menu, pinned_in},
 };
-use crate::{parts::*, shell::Section, visitor::Visitor};
+use crate::{
+    parts::*,
+    shell::{Section, viewing},
+    visitor::Visitor,
+};
+
+const FILES_SHOWN: usize = 2000;
 
 pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Name, Name, String)>) -> Page {
     let detail = visitor.engine.version(&visitor.actor, &project, &format!("{artifact}@{version}").parse()?).await?;
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
-    let VersionDetail { kind, version, files, pushes, .. } = detail;
+    let VersionDetail { kind, version, needed_by, stays, files, pushes, .. } = detail;
     let (title, scm) = (format!("{artifact}@{}", version.digest.short()), version.scm.clone().unwrap_or_default());
     let body = || {
         view! {
             <div class="heading">
                 <h1>{artifact_link(&artifact)} " " {digest_link(&artifact, version.digest, version.version_number, None)}</h1>
                 {badge(Tone::Plain, kind)}
-                <div class="tools">{pin_menu(&artifact, &version, &environments)}</div>
+                <div class="tools">
+                    <button type="button" class="if-can-copy" data-copy=version.digest.to_string()>"Copy digest"</button>
+                    <a class="button" href=viewing().paths.archive(&artifact, version.digest)>"Download"</a>
+                    {pin_menu(&artifact, &version, &environments)}
+                </div>
             </div>
-            <div class="card padded">
+            <div id="facts" class="card padded" data-live>
                 {facts([
                     ("Digest", Some(code(version.digest))),
                     ("Label", version.label.as_ref().map(|label| label.to_string().into_any())),
                     ("Pinned in", Some(if version.environments.is_empty() { "no environment".into_any() } else { pinned_in(&version) })),
                     ("Needs", Some(dependency_links(&version.dependencies))),
+                    ("Needed by", Some(with_commas(needed_by.iter().map(artifact_link)))),
                     ("First pushed", Some((when(version.created_at), format!(" by {}", version.creator)).into_any())),
                     ("Last change", Some(commit(version.scm.as_ref()))),
                     ("Author", scm.author.map(IntoAny::into_any)),
@@ -40,33 +51,59 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                     ("Path", scm.path.map(code)),
                 ])}
             </div>
-            <h2>"Pushes"</h2>
-            {table(&["Pushed ↓", "Creator", "Commits since the push before"], pushes.iter().map(push_row), "")}
             <h2>"Files"</h2>
-            {table(&["Path", "Size"], files.iter().map(file_row), "")}
+            {table(&["Path", "Size"], files.iter().take(FILES_SHOWN).map(|file| file_row(&artifact, version.digest, file)), "")}
+            {(files.len() > FILES_SHOWN).then(|| view! { <small>{format!("`pinion show` lists all {} files.", files.len())}</small> })}
+            <div id="past" class="stack" data-live>
+                <h2>"Where it has been pinned"</h2>
+                {table(&["Environment", "From ↓", "Until"], stays.iter().map(stay_row), "In no environment that you can see.")}
+                <h2>"Pushes"</h2>
+                {table(&["Pushed ↓", "Creator", "Commits since the push before"], pushes.iter().map(push_row), "")}
+            </div>
+            {follow_changes(true)}
         }
     };
     visitor.page(Some(&project), Section::Artifacts, &title, body).await
 }
 
 fn push_row(push: &PushRecord) -> AnyView {
-    let commits =
-        push.commits.iter().map(|it| view! { <div>{code(short_commit(&it.id))} " " {it.subject.clone()}</div> });
+    let commits = commit_list(&push.commits, push.scm.as_ref().and_then(|scm| scm.remote.as_deref()));
     view! {
         <tr>
             <td>{when(push.pushed_at)}</td>
             <td>{push.creator.to_string()}</td>
-            <td class="wide">{if push.commits.is_empty() { commit(push.scm.as_ref()) } else { commits.collect_view().into_any() }}</td>
+            <td class="wide">{if push.commits.is_empty() { commit(push.scm.as_ref()) } else { commits }}</td>
         </tr>
     }
     .into_any()
 }
 
-fn file_row(file: &File) -> AnyView {
+fn stay_row(it: &Stay) -> AnyView {
+    let paths = &viewing().paths;
+    let moment = |time, revision| {
+        (when(time), ", ", link(paths.revision(&it.environment, revision), format!("revision {revision}"))).into_any()
+    };
+    view! {
+        <tr>
+            <th scope="row">{link(paths.environment(&it.environment), &it.environment)}</th>
+            <td>{moment(it.from, it.from_revision)}</td>
+            <td>{it.until.zip(it.until_revision).map_or(badge(Tone::Info, "still pinned"), |(time, revision)| moment(time, revision))}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn file_row(artifact: &Name, digest: Digest, file: &File) -> AnyView {
     let note = match file.file_type {
         FileType::Plain => None,
         FileType::Executable => Some(badge(Tone::Plain, "executable")),
         FileType::Link => Some(badge(Tone::Plain, "link")),
     };
-    view! { <tr><td class="wide">{code(&file.path)} " " {note}</td><td>{pinion_model::words::count(file.size, "byte")}</td></tr> }.into_any()
+    view! {
+        <tr>
+            <td class="wide"><a href=viewing().paths.file(artifact, digest, &file.path)>{code(&file.path)}</a> " " {note}</td>
+            <td>{size(file.size)}</td>
+        </tr>
+    }
+    .into_any()
 }

@@ -64,7 +64,7 @@ pub fn action_button(action: &'static str, fields: Vec<AnyView>, text: &'static 
 pub fn Filters(children: Children) -> impl IntoView {
     let path = viewing().url.split('?').next().unwrap_or_default().to_owned();
     view! {
-        <form id="filters" class="filters" role="search" action=path>
+        <form id="filters" class="filters" role="search" aria-label="This page" action=path>
             {children()}
             <LiveForm form="filters".into() label="Filter".into() />
         </form>
@@ -80,4 +80,9 @@ pub fn search_field(label: String, value: String) -> AnyView {
 pub fn text_area(name: &'static str, text: String, rows: u8) -> AnyView {
     let escaped = text.replace('&', "&amp;").replace('<', "&lt;");
     view! { <textarea name=name rows=rows inner_html=escaped></textarea> }.into_any()
+}
+
+pub fn moment_field(name: String, label: String, value: Option<pinion_model::time::Moment>) -> AnyView {
+    let hint = "A revision such as 12, or a time such as 2027-01-31 14:30Z";
+    view! { <input name=name value=value.map(|at| at.to_string()) placeholder="Now, revision or time" aria-label=label title=hint /> }.into_any()
 }

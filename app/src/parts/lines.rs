@@ -1,4 +1,4 @@
-//! The lines of a plan or a revision.
+//! The lines of a plan, a revision or a comparison.
 
 use leptos::prelude::*;
 use pinion_model::{
@@ -7,37 +7,64 @@ use pinion_model::{
 };
 
 use super::{Tone, artifact_link, badge, byline, pushed_digest};
+use crate::shell::viewing;
+
+/// What a line shows beside its edit.
+#[derive(Default)]
+pub struct LineExtras {
+    /// Before the name, as a tick box is.
+    pub lead: Option<AnyView>,
+    pub note: Option<String>,
+    pub warning: Option<AnyView>,
+    /// Its diff loads at once, and not when asked for.
+    pub is_open: bool,
+}
 
 fn side(edit: &PinEdit, push: Option<&Push>, absent: AnyView) -> AnyView {
     let shown = push.map_or(absent, |push| (pushed_digest(&edit.artifact, push), byline(push)).into_any());
     view! { <div class="side">{shown}</div> }.into_any()
 }
 
-/// `lead` goes before the name, as a tick box does, and `note` under it.
-pub fn line(edit: &Edit, lead: Option<AnyView>, note: Option<String>) -> AnyView {
+/// `absent` names a side that has no pin: the first, then the second.
+pub fn line(
+    edit: &Edit,
+    absent: [&'static str; 2],
+    LineExtras { lead, note, warning, is_open }: LineExtras,
+) -> AnyView {
     let Edit::Pin(pin) = edit else {
         let name = if matches!(edit, Edit::Settings { .. }) { "Settings" } else { "Attributes" };
         let differences = edit.differences().into_iter().map(|difference| view! { <small>{difference}</small> });
         return view! { <li class="line"><div class="what"><strong>{name}</strong>{differences.collect_view()}</div></li> }.into_any();
     };
     let (from, to) = (pin.from_push.as_ref(), pin.to_push.as_ref());
-    let goes_back = from.zip(to).is_some_and(|(from, to)| to.step < from.step && to.digest != from.digest);
+    let diff = (pin.from != pin.to).then(|| {
+        let url = viewing().paths.diff(&pin.artifact, pin.from, pin.to);
+        view! {
+            <details class="on-demand" open=is_open data-diff=url.clone()>
+                <summary aria-label=format!("Diff of {}", pin.artifact)>"Diff"</summary>
+                <p class="padded"><a href=url.clone()>{format!("Open the diff of {}", pin.artifact)}</a></p>
+            </details>
+        }
+    });
     view! {
         <li class="line">
             {lead}
             <div class="what">
                 {artifact_link(&pin.artifact)} " "
-                {goes_back.then(|| badge(Tone::Bad, "older than what it replaces"))}
                 {pin.inherited.then(|| badge(Tone::Info, "inherited"))}
                 {to.and_then(|push| push.subject.clone()).map(|subject| view! { <span class="subject">{subject}</span> })}
                 {note.map(|note| view! { <small>{note}</small> })}
+                {warning}
             </div>
             <div class="move">
-                {side(pin, from, badge(Tone::Good, "new"))}
+                {side(pin, from, badge(Tone::Good, absent[0]))}
                 <span class="arrow" role="img" aria-label="becomes">"→"</span>
-                {side(pin, to, badge(Tone::Warn, "unpinned"))}
+                {side(pin, to, badge(Tone::Warn, absent[1]))}
             </div>
+            {diff}
         </li>
     }
     .into_any()
 }
+
+pub const CHANGE_WORDS: [&str; 2] = ["new", "unpinned"];

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use pinion_model::Name;
 
-use crate::{paths, shell::viewing};
+use crate::{islands::LivePage, paths, shell::viewing};
 
 #[derive(Clone, Copy)]
 pub enum Tone {
@@ -97,4 +97,10 @@ pub fn pager(next: Option<String>) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Follows the project's changes. With `reloads` the page's `data-live` parts are fetched again at each.
+pub fn follow_changes(reloads: bool) -> AnyView {
+    let viewing = viewing();
+    view! { <LivePage events=viewing.paths.events() after=viewing.recent_event.to_string() reloads /> }.into_any()
 }

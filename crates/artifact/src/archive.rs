@@ -55,7 +55,9 @@ struct Index {
 }
 
 fn not_tar(cause: io::Error) -> Error {
-    Error::invalid(format!("The upload is not a whole tar archive: {}.", cause.to_string().escape_debug()))
+    // Past a colon, the reader quotes the bytes that it could not read.
+    let cause = cause.to_string();
+    Error::invalid(format!("The upload is not a whole tar archive: {}.", cause.split(':').next().unwrap_or_default()))
         .remedy("Send one made like `tar -cz -C FOLDER .`, with curl's --data-binary.")
 }
 
@@ -88,6 +90,17 @@ impl Index {
         let entry_type = entry.header().entry_type();
         if entry_type == EntryType::XGlobalHeader {
             return Ok(());
+        }
+        if entry
+            .pax_extensions()
+            .map_err(not_tar)?
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|it| it.key_bytes().starts_with(b"GNU.sparse."))
+        {
+            return Err(Error::invalid("The archive holds a sparse file in the pax form.")
+                .remedy("Make it without --sparse, or with --format=gnu."));
         }
         let at = location(&entry.path().map_err(not_tar)?)?;
         let target = entry.link_name().map_err(not_tar)?.unwrap_or_default().into_owned();

@@ -58,9 +58,8 @@ impl<'a> Scanner<'a> {
     pub fn scan(&self, folder: &Path) -> Result<Folder> {
         let root = folder.canonicalize().map_err(|cause| Error::io(folder, cause))?;
         if !root.is_dir() {
-            return Err(
-                Error::invalid(format!("{} is not a folder.", folder.display())).remedy("Name the artifact's folder.")
-            );
+            return Err(Error::invalid(format!("{} is not a folder.", folder.display()))
+                .remedy("Name only folders. A shell pattern that ends in a slash, such as cookbooks/*/, does that."));
         }
         self.scan_root(root).map_err(|error| error.within(folder.display()))
     }
@@ -182,7 +181,7 @@ impl Tree for Disk<'_> {
     }
 
     /// Only a link that leaves the artifact is replaced by its content. The others stay links.
-    fn follow(&self, link: &Path, path: &str) -> Result<Option<Node>> {
+    fn follow(&self, link: &Path, path: &str) -> Result<Option<(PathBuf, Node)>> {
         if !self.follow_links {
             return Ok(None);
         }
@@ -201,7 +200,8 @@ impl Tree for Disk<'_> {
             ))
             .remedy("Leave it out with .pinionignore."));
         }
-        Ok(Some(node(fs::metadata(target).map_err(unreadable)?.file_type())))
+        let found = node(fs::metadata(&target).map_err(unreadable)?.file_type());
+        Ok(Some((target, found)))
     }
 }
 

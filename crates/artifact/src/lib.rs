@@ -2,6 +2,7 @@
 //! The client and the server run the same code, so a folder and an archive of it get one digest.
 
 pub mod archive;
+pub mod diff;
 pub mod folder;
 pub mod kind;
 pub mod limits;

@@ -13,6 +13,11 @@ pub const MAX_METADATA_BYTES: u64 = 1 << 20;
 /// Of the manifests, or the provenance, of one push.
 pub const MAX_LISTING_BYTES: u64 = 64 << 20;
 
+/// Of a file that a diff compares, or that a page shows.
+pub const MAX_DIFF_FILE_BYTES: u64 = 8 << 20;
+/// Of all that one diff compares. Files past it are only named, and can be asked for one by one.
+pub const MAX_DIFF_BYTES: u64 = 32 << 20;
+
 /// `what` follows the limit in "More than 64 …".
 pub fn check<T: PartialOrd + std::fmt::Display>(amount: T, limit: T, what: &str) -> Result<()> {
     if amount <= limit {

@@ -1,7 +1,6 @@
 //! Symbolic links, resolved through the manifest and never through a file system.
 
 use pinion_model::{Error, FileHash, Result, version::FileType};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::{
     limits::MAX_PATH_BYTES,
@@ -58,8 +57,16 @@ impl Manifest {
             if target.starts_with(b"/") {
                 return Err(leaves());
             }
+            // Paths are stored composed and a link's bytes never change, so such a link would lead nowhere once fetched.
+            let target = str::from_utf8(&target)
+                .ok()
+                .filter(|target| unicode_normalization::is_nfc(target))
+                .ok_or_else(|| {
+                    Error::invalid(format!("The target of the link {path} is not UTF-8 in its composed form (NFC)."))
+                        .remedy("Make the link again with the composed spelling, or leave it out with .pinionignore.")
+                })?;
             reached.truncate(folder);
-            ahead.extend(parts(&String::from_utf8_lossy(&target).nfc().collect::<String>()));
+            ahead.extend(parts(target));
         }
         Ok(reached)
     }

@@ -12,7 +12,17 @@ pub struct Output {
 
 /// Text from other people could otherwise repaint the terminal.
 fn plain(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
+}
+
+/// Answers `false` if the pipe is closed. Whoever did that, as `head` does, has read enough.
+fn write(text: &str) -> Result<bool> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::io("standard output".as_ref(), cause))
+        }
+        written => Ok(written.is_ok()),
+    }
 }
 
 impl Output {
@@ -22,16 +32,20 @@ impl Output {
             true => serde_json::to_string_pretty(value).map_err(Error::internal)?,
             false => plain(text(value).trim_end_matches('\n')),
         };
-        if text.is_empty() {
-            return Ok(());
+        if text.is_empty() { Ok(()) } else { write(&(text + "\n")).map(drop) }
+    }
+
+    /// Like [`Output::result`], for text that a program may need byte for byte. Only a terminal gets it made plain.
+    pub(crate) fn content<T: Serialize>(self, value: &T, text: impl FnOnce(&T) -> String) -> Result<()> {
+        match self.json || std::io::stdout().is_terminal() {
+            true => self.result(value, |value| text(value).replace('\r', "^M")),
+            false => write(&text(value)).map(drop),
         }
-        match std::io::stdout().write_all((text + "\n").as_bytes()) {
-            // Whoever closed the pipe, as `head` does, has read enough.
-            Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
-                Err(Error::io("standard output".as_ref(), cause))
-            }
-            _ => Ok(()),
-        }
+    }
+
+    /// One line of many. Answers whether anyone is still reading.
+    pub(crate) fn line(self, text: &str) -> Result<bool> {
+        write(&(plain(text) + "\n"))
     }
 
     pub fn note(self, text: &str) {
@@ -52,15 +66,19 @@ impl Output {
     }
 }
 
-/// Lines up the cells of each row. A column that is empty throughout takes no room.
+/// Lines up the cells of each row. A column that is empty throughout takes no room, and a row of one cell spans them all.
 pub fn table<Row: AsRef<[String]>>(rows: impl IntoIterator<Item = Row>) -> String {
     let rows: Vec<Row> = rows.into_iter().collect();
     let columns = rows.iter().map(|row| row.as_ref().len()).max().unwrap_or(0);
-    let width =
-        |column| rows.iter().filter_map(|row| row.as_ref().get(column)).map(|cell: &String| cell.chars().count()).max();
+    let width = |column| {
+        rows.iter()
+            .filter_map(|row| row.as_ref().get(column).filter(|_| row.as_ref().len() > 1))
+            .map(|cell: &String| cell.chars().count())
+            .max()
+    };
     let widths: Vec<usize> = (0..columns).map(|column| width(column).unwrap_or(0)).collect();
     let line = |row: &Row| {
-        let cells = row.as_ref().iter().zip(&widths).filter(|(_, width)| **width > 0);
+        let cells = row.as_ref().iter().zip(&widths).filter(|(cell, width)| **width > 0 || !cell.is_empty());
         let line: String = cells.map(|(cell, &width)| format!("{:width$}  ", cell.replace('\n', " "))).collect();
         format!("{}\n", line.trim_end())
     };

@@ -6,7 +6,7 @@ use pinion_model::{Error, Result};
 
 fn no_answer(cause: impl std::fmt::Display) -> Error {
     Error::invalid(format!("No answer could be read: {cause}."))
-        .remedy("Run this in a terminal, or see --help for the way to give it.")
+        .remedy("Run this in a terminal, or give the answers as options, such as --user and --password-stdin.")
 }
 
 pub fn confirm(question: &str) -> Result<bool> {

@@ -68,6 +68,8 @@ impl Engine {
             server_id,
             signing_key,
             clock: config.clock,
+            environments: Default::default(),
+            heads: Default::default(),
             password_hashing: tokio::sync::Semaphore::new(2),
         }));
         if is_new {

@@ -15,8 +15,10 @@ mod installation;
 mod people;
 mod projects;
 mod push;
+mod search;
 mod secret;
 mod signing_key;
+mod watch;
 mod write;
 
 use std::{path::PathBuf, sync::Arc};
@@ -42,6 +44,8 @@ struct Parts {
     server_id: String,
     signing_key: ed25519_dalek::SigningKey,
     clock: Clock,
+    environments: environments::Cache,
+    heads: watch::Heads,
     /// Each password hash takes 19 MB, so only a few run at once.
     password_hashing: tokio::sync::Semaphore,
 }

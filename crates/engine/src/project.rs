@@ -65,6 +65,7 @@ from_columns!(Push {
 from_columns!(EnvironmentSummary { name, id, revision, state, settings: json });
 
 pub(crate) struct ProjectView {
+    pub engine: Engine,
     pub name: Name,
     pub rights: Rights,
     /// All of them, oldest first, whether or not the actor may see them.
@@ -86,13 +87,13 @@ pub(crate) fn require_member(actor: &Actor, project: &Name) -> Result<()> {
 impl Engine {
     pub(crate) async fn read(&self, actor: &Actor, project: &Name) -> Result<(Transaction, ProjectView)> {
         let mut db = self.0.database.snapshot().await?;
-        let project = ProjectView::load(&mut db, actor, project).await?;
+        let project = ProjectView::load(self, &mut db, actor, project).await?;
         Ok((db, project))
     }
 }
 
 impl ProjectView {
-    pub async fn load(db: &mut Connection, actor: &Actor, name: &Name) -> Result<Self> {
+    pub async fn load(engine: &Engine, db: &mut Connection, actor: &Actor, name: &Name) -> Result<Self> {
         require_member(actor, name)?;
         let environments: Vec<_> = sql("SELECT e.name, e.id, e.revision, r.state, r.settings FROM environments AS e
              CROSS JOIN revisions AS r
@@ -105,7 +106,7 @@ impl ProjectView {
         if environments.is_empty() {
             return Err(no_project(name));
         }
-        Ok(Self { name: name.clone(), rights: actor.rights.clone(), environments })
+        Ok(Self { engine: engine.clone(), name: name.clone(), rights: actor.rights.clone(), environments })
     }
 
     pub fn allows(&self, right: Right, environment: &Name) -> bool {
@@ -120,9 +121,14 @@ impl ProjectView {
     pub fn environment(&self, name: &Name, right: Right, doing: &str) -> Result<&EnvironmentSummary> {
         self.rights.require(right, &Scope::environment(&self.name, name), &format!("{doing} {name}"))?;
         self.find(name).ok_or_else(|| {
-            let known = list(self.visible().map(|it| &it.name));
-            Error::not_found(format!("Project {} has no environment {name}.", self.name))
-                .remedy(format!("It has {known}. An admin can add one with `pinion env create {name}`."))
+            let remedy = match self.visible().find(|it| it.name.eq_ignore_ascii_case(name)) {
+                Some(other) => format!("Did you mean {}?", other.name),
+                None => format!(
+                    "It has {}. An admin can add one with `pinion env create {name}`.",
+                    list(self.visible().map(|it| &it.name))
+                ),
+            };
+            Error::not_found(format!("Project {} has no environment {name}.", self.name)).remedy(remedy)
         })
     }
 

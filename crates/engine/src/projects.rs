@@ -52,7 +52,12 @@ pub(crate) async fn create(write: &mut Write, name: Name) -> Result<Project> {
     write.record("project.create", format!("Created project {name}"), &project);
 
     write.continue_in(&name).await?;
-    let view = ProjectView { name, rights: write.actor.rights.clone(), environments: Vec::new() };
+    let view = ProjectView {
+        engine: write.engine.clone(),
+        name,
+        rights: write.actor.rights.clone(),
+        environments: Vec::new(),
+    };
     environments::create(write, &view, Name::default_environment(), Settings::of_default_environment()).await?;
     Ok(project)
 }

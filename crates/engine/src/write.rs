@@ -11,6 +11,7 @@ use crate::{
     Actor, Engine,
     audit::Chain,
     db::{self, Json, Transaction, json_text, sql},
+    project::ProjectView,
 };
 
 const ANSWERS_KEPT_FOR: i64 = DAY;
@@ -78,6 +79,10 @@ impl Engine {
 }
 
 impl Write {
+    pub async fn project(&mut self, name: &Name) -> Result<ProjectView> {
+        ProjectView::load(&self.engine, &mut self.db, &self.actor, name).await
+    }
+
     /// Adds an event, and answers its sequence number.
     pub fn record(&mut self, action: &str, summary: String, details: impl Serialize) -> i64 {
         let entry = self.entry(action, summary);

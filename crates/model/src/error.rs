@@ -20,7 +20,8 @@ word_enum! {
         Exists = "exists",
         Ambiguous = "ambiguous",
         Dependencies = "dependencies",
-        StalePlan = "stale_plan",
+        Unacknowledged = "unacknowledged",
+StalePlan = "stale_plan",
         OutdatedPush = "outdated_push",
         NameConflict = "name_conflict",
         Archived = "archived",
@@ -42,9 +43,8 @@ impl Code {
             Forbidden => 403,
             NotFound => 404,
             MethodNotAllowed => 405,
-            Exists | Ambiguous | Dependencies | StalePlan | OutdatedPush | NameConflict | Archived | MissingFiles => {
-                409
-            }
+            Exists | Ambiguous | Dependencies | Unacknowledged | StalePlan | OutdatedPush | NameConflict | Archived
+            | MissingFiles => 409,
             TooLarge => 413,
             KeyReused => 422,
             Throttled => 429,
@@ -56,7 +56,17 @@ impl Code {
     /// A refusal is Pinion working as meant; anything else is bad input or a breakdown.
     pub fn is_refusal(self) -> bool {
         use Code::*;
-        matches!(self, Unauthenticated | Forbidden | Dependencies | StalePlan | OutdatedPush | NameConflict | Archived)
+        matches!(
+            self,
+            Unauthenticated
+                | Forbidden
+                | Dependencies
+                | Unacknowledged
+                | StalePlan
+                | OutdatedPush
+                | NameConflict
+                | Archived
+        )
     }
 }
 

@@ -4,11 +4,14 @@
 mod text;
 
 pub mod access;
+pub mod comparison;
 pub mod dependency;
+pub mod diff;
 pub mod digest;
 pub mod environment;
 pub mod error;
 pub mod event;
+pub mod graph;
 pub mod json;
 pub mod label;
 pub mod matrix;
@@ -19,6 +22,7 @@ pub mod plan;
 pub mod provenance;
 pub mod push;
 pub mod reference;
+pub mod search;
 pub mod time;
 pub mod version;
 pub mod words;

@@ -10,6 +10,7 @@ use crate::{
     dependency::Violation,
     environment::{Environment, EnvironmentSummary, Pin},
     page::{Page, Paging},
+    plan::Place,
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
@@ -58,7 +59,16 @@ pub struct Row {
 pub struct Cell {
     pub pin: Option<Pin>,
     pub standing: Standing,
+    /// It went straight here, and the upstream has never pinned it.
+    pub hotfix: bool,
     pub violations: Vec<Violation>,
+}
+
+impl Cell {
+    /// Being newer than the upstream goes without saying for a hotfix.
+    pub fn standing_in_words(&self) -> Option<String> {
+        self.standing.in_words().filter(|_| !(self.hotfix && self.standing == Standing::Newer))
+    }
 }
 
 /// How a pin compares with the upstream's.
@@ -99,7 +109,7 @@ impl Standing {
     }
 
     /// What to say of it, if anything.
-    pub fn in_words(self) -> Option<String> {
+    fn in_words(self) -> Option<String> {
         Some(match self {
             Self::Uncompared => return None,
             Self::Same => "same".into(),
@@ -135,18 +145,19 @@ pub fn in_promotion_order<T>(environments: Vec<T>, summary: impl Fn(&T) -> &Envi
 struct Compared<'a> {
     environment: &'a Environment,
     upstream: Option<&'a Environment>,
+    hotfixes: &'a BTreeSet<Place>,
     violations: BTreeMap<Name, Vec<Violation>>,
 }
 
 impl<'a> Compared<'a> {
-    fn new(environment: &'a Environment, all: &'a [Environment]) -> Self {
+    fn new(environment: &'a Environment, all: &[&'a Environment], hotfixes: &'a BTreeSet<Place>) -> Self {
         let settings = &environment.summary.settings;
         let mut by_artifact = BTreeMap::<_, Vec<_>>::new();
         for violation in environment.violations() {
             by_artifact.entry(violation.artifact.clone()).or_default().push(violation);
         }
-        let upstream = all.iter().find(|it| Some(&it.summary.name) == settings.upstream.as_ref());
-        Self { environment, upstream, violations: by_artifact }
+        let upstream = all.iter().copied().find(|it| Some(&it.summary.name) == settings.upstream.as_ref());
+        Self { environment, upstream, hotfixes, violations: by_artifact }
     }
 
     fn standing(&self, artifact: &Name) -> Standing {
@@ -163,6 +174,9 @@ impl<'a> Compared<'a> {
         Cell {
             pin: self.environment.pins.get(artifact).cloned(),
             standing: self.standing(artifact),
+            hotfix: self
+                .hotfixes
+                .contains(&Place { environment: self.environment.summary.name.clone(), artifact: artifact.clone() }),
             violations: self.violations.get(artifact).cloned().unwrap_or_default(),
         }
     }
@@ -170,12 +184,13 @@ impl<'a> Compared<'a> {
 
 impl Matrix {
     pub fn new(
-        environments: &[Environment],
+        environments: &[&Environment],
+        hotfixes: &BTreeSet<Place>,
         kinds: &BTreeMap<Name, String>,
         filter: &MatrixFilter,
         paging: &Paging,
     ) -> Self {
-        let compared: Vec<_> = environments.iter().map(|it| Compared::new(it, environments)).collect();
+        let compared: Vec<_> = environments.iter().map(|it| Compared::new(it, environments, hotfixes)).collect();
         let is_pinned = |artifact: &Name| environments.iter().any(|it| it.pins.contains_key(artifact));
         let pinned: Vec<_> = kinds.iter().filter(|(artifact, _)| is_pinned(artifact)).collect();
 

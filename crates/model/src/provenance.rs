@@ -41,6 +41,12 @@ pub struct Scm {
 }
 
 impl Scm {
+    /// The last commit that touched the artifact, if that is known.
+    pub fn last_change(&self) -> Option<Commit> {
+        let (id, subject) = (self.changed_in.clone()?, self.subject.clone()?);
+        Some(Commit { id, subject, author: self.author.clone().unwrap_or_default(), time: self.time? })
+    }
+
     /// The repository and path, if the repository has a remote to be known by.
     pub fn origin(&self) -> Option<String> {
         Some(format!("{}//{}", repository_identity(self.remote.as_ref()?), self.path.as_deref().unwrap_or_default()))
@@ -94,6 +100,15 @@ pub fn without_credentials(remote: &str) -> String {
     format!("{scheme}{}", rest.split(['?', '#']).next().unwrap_or_default())
 }
 
+/// The page of a commit at its forge, if the remote names a host. Most forges share GitHub's form of address.
+pub fn commit_url(remote: &str, commit: &str) -> Option<String> {
+    let repository = repository_identity(remote);
+    let (host, path) = repository.split_once('/')?;
+    let is_plain = repository.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/._-~".contains(&byte));
+    let word = if host == "bitbucket.org" { "commits" } else { "commit" };
+    (is_plain && host.contains('.') && !host.starts_with('.')).then(|| format!("https://{host}/{path}/{word}/{commit}"))
+}
+
 /// One text for a repository however it was cloned: over HTTPS or SSH, with or without `.git`.
 fn repository_identity(remote: &str) -> String {
     let remote = without_credentials(remote);
@@ -122,6 +137,14 @@ mod tests {
             assert_eq!(without_credentials(remote), "https://git.example/o/r.git");
         }
         assert_eq!(without_credentials("/srv/git/a@b"), "/srv/git/a@b");
+    }
+
+    #[test]
+    fn commits_link_to_a_forge_and_to_nothing_else() {
+        assert_eq!(commit_url("git@git.example:o/r.git", "abc").unwrap(), "https://git.example/o/r/commit/abc");
+        for remote in ["/srv/git/r", "../r", "javascript:alert(1)//a.b/c", "file:///srv/r"] {
+            assert_eq!(commit_url(remote, "abc"), None, "{remote}");
+        }
     }
 
     #[test]

@@ -59,6 +59,9 @@ pub struct PushRequest {
     pub reason: Option<String>,
     #[serde(default)]
     pub allow_older: bool,
+    /// Artifacts whose hotfix this push may replace.
+    #[serde(default)]
+    pub acknowledge: crate::plan::Acknowledged,
     /// Answers with the plan, and stores nothing.
     #[serde(default)]
     pub dry_run: bool,

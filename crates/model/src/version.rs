@@ -98,9 +98,24 @@ pub struct VersionDetail {
     pub kind: String,
     #[serde(flatten)]
     pub version: Version,
+    /// The artifacts whose newest push needs this artifact.
+    pub needed_by: Vec<Name>,
+    /// The newest times that it was pinned, newest first.
+    pub stays: Vec<Stay>,
     pub files: Vec<File>,
     /// The newest pushes of this version, newest first.
     pub pushes: Vec<PushRecord>,
+}
+
+/// A span in which an environment pinned a version.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Stay {
+    pub environment: Name,
+    pub from_revision: i64,
+    pub from: Time,
+    /// Absent while it lasts.
+    pub until_revision: Option<i64>,
+    pub until: Option<Time>,
 }
 
 word_enum! {

@@ -29,6 +29,15 @@ pub fn list(items: impl IntoIterator<Item = impl Display>) -> String {
     }
 }
 
+/// "512 bytes", "1.5 kB", "20 MB".
+pub fn size(bytes: u64) -> String {
+    let units = [(1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().map(|(unit, name)| (bytes as f64 / unit, name)).find(|(amount, _)| *amount >= 1.0) {
+        Some((amount, name)) => format!("{amount:.*} {name}", usize::from(amount < 10.0)),
+        None => count(bytes, "byte"),
+    }
+}
+
 pub fn shorten(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),

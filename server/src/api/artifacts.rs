@@ -104,12 +104,7 @@ async fn get_version(Caller(actor): Caller, engine: State<Engine>, Path(at): Pat
 }
 
 fn attachment(content_type: &'static str, download: Download) -> Response {
-    let headers = [(header::CONTENT_TYPE, content_type), (header::CONTENT_DISPOSITION, "attachment")];
-    (
-        headers,
-        [(header::ETAG, etag::tag(&download.digest.to_string()))],
-        axum::body::Body::from_stream(download.content),
-    )
+    ([(header::ETAG, etag::tag(&download.digest.to_string()))], pinion_app::attachment(content_type, None, download))
         .into_response()
 }
 
@@ -139,7 +134,7 @@ async fn download_file(
 ) -> Result<Response, Problem> {
     Ok(attachment(
         "application/octet-stream",
-        engine.download_file(&actor, &at.project, &at.reference()?, &file.path).await?,
+        engine.download_file(&actor, &at.project, &at.reference()?, &file.path).await?.1,
     ))
 }
 

@@ -1,10 +1,13 @@
 //! Projects, their environments, and the matrix.
 
+use std::sync::Arc;
+
 use axum::{Json, extract::State, http::StatusCode};
 use pinion_engine::Engine;
 use pinion_model::{
     Name,
     environment::{Environment, EnvironmentSummary, NewEnvironment, Revision, RevisionDetail},
+    graph::Graph,
     matrix::{Matrix, MatrixFilter},
     page::{Page, Paging},
     reference::EnvironmentAt,
@@ -28,6 +31,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_environment))
         .routes(routes!(list_revisions))
         .routes(routes!(get_revision))
+        .routes(routes!(get_graph))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -114,7 +118,7 @@ async fn get_environment(
     engine: State<Engine>,
     Path(it): Path<InEnvironment>,
     Query(when): Query<At>,
-) -> Answer<Environment> {
+) -> Answer<Arc<Environment>> {
     Ok(Json(engine.environment(&actor, &it.project, &EnvironmentAt { name: it.environment, at: when.at }).await?))
 }
 
@@ -143,4 +147,27 @@ async fn get_revision(
     Path(at): Path<InRevision>,
 ) -> Answer<RevisionDetail> {
     Ok(Json(engine.revision(&actor, &at.project, &at.environment, at.revision).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Focus {
+    /// Only this artifact, what it needs and what needs it.
+    focus: Option<Name>,
+}
+
+/// Show an environment's dependency graph
+#[utoipa::path(
+    get, path = "/projects/{project}/environments/{environment}/graph", params(InEnvironment, At, Focus),
+    responses((status = OK, body = Graph))
+)]
+async fn get_graph(
+    Caller(actor): Caller,
+    engine: State<Engine>,
+    Path(it): Path<InEnvironment>,
+    Query(when): Query<At>,
+    Query(Focus { focus }): Query<Focus>,
+) -> Answer<Graph> {
+    let which = EnvironmentAt { name: it.environment, at: when.at };
+    Ok(Json(engine.graph(&actor, &it.project, &which, focus.as_ref()).await?))
 }

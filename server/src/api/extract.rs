@@ -50,7 +50,11 @@ macro_rules! part_of_url {
 
             async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Problem> {
                 let found = axum::extract::$part::from_request_parts(parts, engine).await;
-                Ok(Self(found.map_err(|rejection| Error::invalid(rejection.body_text()))?.0))
+                Ok(Self(
+                    found
+                        .map_err(|rejection| Error::invalid(rejection.body_text()).remedy("See /api/v1/openapi.json."))?
+                        .0,
+                ))
             }
         }
     };

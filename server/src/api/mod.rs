@@ -6,7 +6,9 @@ mod changes;
 mod environments;
 mod etag;
 mod extract;
+mod inspect;
 mod openapi;
+mod parameters;
 mod people;
 mod problem;
 mod pushes;
@@ -29,6 +31,7 @@ pub fn router(engine: Engine) -> Router {
     let parts = [
         environments::routes,
         artifacts::routes,
+        inspect::routes,
         changes::routes,
         pushes::routes,
         audit::routes,
@@ -37,13 +40,15 @@ pub fn router(engine: Engine) -> Router {
     ];
     let routes = parts.into_iter().fold(Routes::new(), |all, routes| all.merge(routes()));
     let (routes, document) = Routes::new().nest(PREFIX, routes).split_for_parts();
-    let document = Bytes::from(openapi::complete(document).to_string());
+    let document = openapi::complete(document);
+    let (known, document) = (parameters::known(&document), Bytes::from(document.to_string()));
     let see_document = format!("See {PREFIX}/openapi.json.");
     let refusal = |code, detail: &str| {
         let error = Error::new(code, detail).remedy(&see_document);
         async move || Problem(error)
     };
     routes
+        .route_layer(axum::middleware::from_fn_with_state(known, parameters::refuse_unknown))
         .route(&format!("{PREFIX}/openapi.json"), get(([(header::CONTENT_TYPE, "application/json")], document)))
         .method_not_allowed_fallback(refusal(Code::MethodNotAllowed, "This path does not take that method."))
         .route("/api/{*unknown}", axum::routing::any(refusal(Code::NotFound, "The API has no such path.")))

@@ -15,6 +15,11 @@ use super::problem::{self, ProblemBody};
 )))]
 struct Shared;
 
+/// The router's wildcard is an ordinary parameter to OpenAPI.
+pub fn documented_path(route: &str) -> String {
+    route.replace("{*", "{")
+}
+
 pub fn complete(mut document: utoipa::openapi::OpenApi) -> Value {
     document.merge(Shared::openapi());
     let mut document = json!(document);
@@ -24,8 +29,8 @@ pub fn complete(mut document: utoipa::openapi::OpenApi) -> Value {
     document["security"] = json!([{"token": []}]);
 
     let paths = document["paths"].as_object_mut().expect("a document has paths");
-    // The router's wildcard is an ordinary parameter to OpenAPI.
-    *paths = std::mem::take(paths).into_iter().map(|(path, item)| (path.replace("{*", "{"), item)).collect();
+
+    *paths = std::mem::take(paths).into_iter().map(|(path, item)| (documented_path(&path), item)).collect();
     for (method, operation) in paths.values_mut().filter_map(Value::as_object_mut).flatten() {
         let problem = json!({problem::CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}});
         operation["responses"]["default"] = json!({"description": "A refusal or a failure", "content": problem});

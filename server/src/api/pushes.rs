@@ -11,7 +11,7 @@ use futures_util::TryStreamExt;
 use pinion_engine::{ArchivePush, Engine};
 use pinion_model::{
     Name,
-    plan::Change,
+    plan::{Acknowledged, Change},
     provenance::Scm,
     push::{Offer, STREAM_TYPE, Wanted},
 };
@@ -32,7 +32,7 @@ pub fn routes() -> Routes {
 /// These describe an archive. A push stream holds its own request.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-#[serde(deny_unknown_fields)]
+
 struct ArchiveParameters {
     /// `_default` unless given.
     environment: Option<Name>,
@@ -46,6 +46,8 @@ struct ArchiveParameters {
     remote: Option<String>,
     path: Option<String>,
     allow_older: Option<bool>,
+    /// Accepts the loss of a hotfix.
+    acknowledge: Option<bool>,
     dry_run: Option<bool>,
 }
 
@@ -61,12 +63,14 @@ impl From<ArchiveParameters> for ArchivePush {
             remote,
             path,
             allow_older,
+            acknowledge,
             dry_run,
         } = it;
         Self {
             environment: environment.unwrap_or_else(Name::default_environment),
             scm: commit.map(|commit| Scm { commit, branch, subject, remote, path, ..Scm::default() }),
             allow_older: allow_older.unwrap_or(false),
+            acknowledge: Acknowledged::All(acknowledge.unwrap_or(false)),
             dry_run: dry_run.unwrap_or(false),
             name,
             reason,

@@ -39,6 +39,7 @@ fn errors_are_problems_with_a_code() {
     let server = Server::start().with_cookbooks();
     for (method, path, body, status, code) in [
         ("POST", "/changes", r#"{"from":"staging","to":"production","artifacts":["web"]}"#, 409, "dependencies"),
+        ("POST", "/changes?dry_run=true", r#"{"from":"staging","to":"production","mode":"all"}"#, 400, "invalid"),
         ("POST", "/changes", "{", 400, "invalid"),
         ("POST", "/plans", r#"{"from":"staging"}"#, 400, "invalid"),
         ("POST", "/pushes", "not an archive", 400, "invalid"),

@@ -23,6 +23,13 @@ fn a_release_from_push_to_production() {
         "env list",
         "env show production --at 2",
         "env show nowhere",
+        "undo -e production",
+        "undo -e production 2 --dry-run",
+        "compare production@1 production",
+        "restore production --at 1",
+        "diff web@2c4e18b1f7b8 web@staging",
+        "env graph staging",
+        "search 8a37",
     ];
     let transcript = transcript.map(|command| {
         let Ran { status, out, err } = server.sh(&format!("pinion {command}"));
@@ -115,4 +122,16 @@ fn completions_load() {
     let server = Server::start();
     let offered = server.sh("source <(pinion completions bash); COMP_WORDS=(pinion promo); COMP_CWORD=1; _pinion pinion promo pinion; echo $COMPREPLY");
     assert_eq!(offered.ok(), "promote\n");
+}
+
+#[test]
+fn events_resume_from_a_sequence_number_and_go_on_live() {
+    let server = Server::start().with_cookbooks();
+    let script = "exec 3< <(pinion events --after 3 --json); watcher=$!; read -r line <&3; echo $line
+        pinion undo -e staging >&2; read -r line <&3; echo $line; kill $watcher";
+    let events: Vec<Value> = server.sh(script).ok().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!(
+        events.iter().map(|it| format!("{} {}", it["sequence"], it["action"])).collect::<Vec<_>>(),
+        ["4 \"push\"", "5 \"undo\""]
+    );
 }

@@ -133,3 +133,64 @@ fn build_output_takes_the_repositorys_commit_and_a_new_repository_has_none() {
     server.sh("git init -q fresh; echo x > fresh/file; pinion push fresh").ok();
     assert!(scm(&server, "fresh").is_null());
 }
+
+#[test]
+fn a_worktree_is_the_same_repository_and_a_submodule_must_be_checked_out() {
+    let server = monorepo();
+    git(&server, "git remote remove origin; pinion push a; git worktree add -q ../tree; pinion push ../tree/a").ok();
+    git(&server, "git -c protocol.file.allow=always submodule add -q $PWD b/lib; git commit -qm lib; pinion digest b; git clone -q . ../clone").ok();
+    assert!(server.sh("pinion digest clone/b").fails(1).contains("lib is a submodule that is not checked out"));
+}
+
+/// `a` has a hotfix in production, made on a branch, and staging has moved on without it.
+fn with_hotfix() -> Server {
+    let server = monorepo();
+    let script = "pinion push -e staging a; pinion promote --all --from staging --to production
+        git checkout -qb fix; commit a urgent other; pinion push -e production a
+        git checkout -q main; commit a a3; pinion push -e staging a";
+    git(&server, script).ok();
+    server
+}
+
+const PROMOTE: &str = "pinion promote a --from staging --to production";
+
+#[test]
+fn a_lost_hotfix_is_refused_with_the_commits_that_would_go() {
+    let server = with_hotfix();
+    for command in [PROMOTE, "pinion pin a@staging -e production", "pinion push -e production a"] {
+        let refusal = git(&server, command).fails(3);
+        assert_eq!(
+            refusal.lines().filter(|line| line.contains("would lose ") && !line.starts_with("error")).count(),
+            1,
+            "{refusal}"
+        );
+        assert!(refusal.contains(" urgent\n") && refusal.contains("--acknowledge a"), "{refusal}");
+    }
+    let diff = git(&server, "pinion diff a@production a@staging --json").json();
+    assert_eq!((&diff["commits"][0]["subject"], &diff["commits"][1]), (&json!("a3"), &json!(null)));
+    git(&server, &format!("{PROMOTE} --acknowledge a")).ok();
+}
+
+#[test]
+fn a_hotfix_that_was_merged_or_cherry_picked_is_not_lost() {
+    for take_in in ["git merge -q --no-edit fix", "git cherry-pick fix"] {
+        git(
+            &with_hotfix(),
+            &format!("{take_in}; pinion push -e staging a; commit a a4; pinion push -e staging a; {PROMOTE}"),
+        )
+        .ok();
+    }
+}
+
+#[test]
+fn a_commit_is_found_by_its_id_or_its_subject() {
+    let server = monorepo();
+    let id =
+        git(&server, "pinion push a >&2; commit a 'Say \"when\"'; git rev-parse HEAD; commit a a4; pinion push a >&2")
+            .ok();
+    for text in [&id[..7].to_uppercase(), "say \"WHEN"] {
+        let found = server.sh(&format!("pinion search '{text}' --json")).json();
+        assert_eq!(found["versions"][0]["matched"]["id"], id.trim(), "{text}");
+    }
+    assert_eq!(server.sh("pinion search subject").ok(), "");
+}

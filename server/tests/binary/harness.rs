@@ -157,11 +157,11 @@ impl Server {
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let (head, mut body) = agent.run(request.body(body.as_ref()).unwrap()).unwrap().into_parts();
-        Answer {
-            status: head.status.as_u16(),
-            headers: head.headers,
-            text: String::from_utf8_lossy(&body.read_to_vec().unwrap()).into(),
-        }
+        // A stream of events has no end to read to.
+        let is_endless = body.mime_type() == Some("text/event-stream");
+        let text =
+            if is_endless { String::new() } else { String::from_utf8_lossy(&body.read_to_vec().unwrap()).into() };
+        Answer { status: head.status.as_u16(), headers: head.headers, text }
     }
 
     pub fn api_as(&self, token: &str, method: &str, path: &str, body: impl AsRef<[u8]>) -> Answer {

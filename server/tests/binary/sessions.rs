@@ -55,8 +55,15 @@ fn pages_have_a_policy_and_peoples_text_stays_text() {
     let server = Server::start().with_cookbooks();
     let markup = "</textarea><img src=x>";
     server.sh(&format!("pinion env attributes staging --set 'note={markup}' -m '{markup}'")).ok();
+    server.write("cookbooks/web/a.rb", format!("x = '{markup}'"));
+    server.write("cookbooks/web/b", markup);
+    server.sh("pinion push cookbooks/web").ok();
     let cookie = server.sign_in("admin");
     for page in [
+        "diff?to=web",
+        "artifacts/web/versions/latest/files/a.rb",
+        "artifacts/web/versions/latest/files/b",
+        "search?q=%3Cimg%20src=x%3E",
         "environments/staging/settings",
         "environments/staging/revisions/2",
         "audit",

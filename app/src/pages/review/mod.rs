@@ -3,7 +3,7 @@
 mod query;
 mod verdict;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use axum::extract::Path;
 use axum_extra::extract::{Form, Query};
@@ -12,7 +12,7 @@ use pinion_model::{
     Code, Name, Result,
     environment::EnvironmentSummary,
     json,
-    plan::{Line, Plan, Reason, Reviewed, ReviewedEdit, Submission},
+    plan::{Acknowledged, Line, Loss, LossKind, Plan, Reason, Reviewed, ReviewedEdit, Submission},
     words::{count, list},
 };
 use serde::Deserialize;
@@ -28,6 +28,9 @@ use crate::{
     visitor::Visitor,
 };
 
+/// In a longer plan an open diff would only push the other lines out of sight.
+const OPEN_FIRST_DIFF_UP_TO: usize = 5;
+
 pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(mut query): Query<ReviewQuery>) -> Page {
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
     query.settle(&environments);
@@ -36,7 +39,15 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(mut query):
             .page(Some(&project), Section::Overview, "Promote", || choose_source(&query, &environments))
             .await;
     };
-    let plan = visitor.engine.plan(&visitor.actor, &project, &request.into()).await?;
+    let mut plan = visitor.engine.plan(&visitor.actor, &project, &request.into()).await?;
+    if !plan.losses.is_empty() {
+        // A line that would lose something starts unticked. To tick it is to acknowledge the loss.
+        let losing: BTreeSet<Name> = plan.losses.iter().map(|loss| loss.place.artifact.clone()).collect();
+        let mut reviewed = Reviewed { acknowledge: Acknowledged::Artifacts(losing.clone()), ..Reviewed::from(&plan) };
+        reviewed.except.extend(losing);
+        let without = visitor.engine.plan(&visitor.actor, &project, &Submission::Reviewed(reviewed)).await?;
+        plan = Plan { unchanged: plan.unchanged, kept: plan.kept, ..without };
+    }
     visitor
         .page(Some(&project), Section::Overview, &query.title(), || {
             review(&plan, &query, &environments, visitor.typed())
@@ -106,7 +117,18 @@ fn choose_source(query: &ReviewQuery, environments: &[EnvironmentSummary]) -> An
 
 fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary], reason: Option<String>) -> AnyView {
     let url = viewing().url.clone();
-    let lines = plan.lines.iter().map(|it| (it, true)).chain(plan.excepted.iter().map(|it| (it, false)));
+    let losses: BTreeMap<&Name, &Loss> = plan.losses.iter().map(|loss| (&loss.place.artifact, loss)).collect();
+    let loss_of =
+        |it: &Line| losses.get(&it.pin()?.artifact).copied().filter(|loss| loss.place.environment == it.environment);
+    let mut lines: Vec<_> =
+        plan.lines.iter().map(|it| (it, true)).chain(plan.excepted.iter().map(|it| (it, false))).collect();
+    // What needs a decision comes first, however long the plan.
+    lines.sort_by_key(|(it, _)| loss_of(it).is_none());
+    let opens_first = lines.len() <= OPEN_FIRST_DIFF_UP_TO;
+    let lines = lines
+        .into_iter()
+        .enumerate()
+        .map(|(place, (it, is_ticked))| plan_line(it, is_ticked, loss_of(it), place == 0 && opens_first));
     let has_lines = !plan.lines.is_empty() || !plan.excepted.is_empty();
     let current =
         (!plan.unchanged.is_empty()).then(|| format!(" · {} already current", count(plan.unchanged.len(), "artifact")));
@@ -126,9 +148,10 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
                         <h2 id="count" data-live>{count(plan.lines.len(), "change")}</h2>
                         <small>{if has_lines { "applied together or not at all" } else { "nothing differs" }} {current}</small>
                     </header>
-                    <ul class="lines">{lines.map(|(it, is_ticked)| plan_line(it, is_ticked)).collect_view()}</ul>
+                    <ul>{lines.collect_view()}</ul>
                 </section>
                 {only_in_target(plan, query, &url)}
+                {moved_since(plan, query)}
                 <div id="command" class="card padded" data-live>
                     <small>"The same from a terminal"</small>
                     <code>{query.command(plan)}</code>
@@ -147,19 +170,34 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
                 </div>
             </aside>
         </form>
+        {follow_changes(false)}
     }
     .into_any()
 }
 
-fn plan_line(it: &Line, is_ticked: bool) -> AnyView {
-    if it.reason == Reason::Inheritance {
-        return line(&it.edit, None, Some(format!("In {}, which follows _default", it.environment)));
-    }
-    let tick = it.pin().map(|pin| {
+fn plan_line(it: &Line, is_ticked: bool, loss: Option<&Loss>, is_open: bool) -> AnyView {
+    let follows = it.reason == Reason::Inheritance;
+    let lead = it.pin().filter(|_| !follows).map(|pin| {
         let (artifact, label) = (pin.artifact.to_string(), format!("Include {}", pin.artifact));
         view! { <input type="checkbox" name="ticked[]" value=artifact checked=is_ticked aria-label=label /> }.into_any()
     });
-    line(&it.edit, tick, Some(it.reason.to_string()))
+    let note =
+        Some(if follows { format!("In {}, which follows _default", it.environment) } else { it.reason.to_string() });
+    let warning = loss.map(|loss| {
+        let words = if loss.kind == LossKind::Hotfix { "Would lose a hotfix" } else { "Would go back in time" };
+        view! { <div class="loss">{badge(Tone::Bad, words)} {commit_list(&loss.commits, None)}</div> }.into_any()
+    });
+    line(&it.edit, CHANGE_WORDS, LineExtras { lead, note, warning, is_open })
+}
+
+/// What an undo leaves alone.
+fn moved_since(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
+    let items = plan.moved_since.iter().map(|it| {
+        let revision = link(viewing().paths.revision(&query.to, it.revision), format!("revision {}", it.revision));
+        view! { <li>{it.subject.clone()} ", last changed in " {revision}</li> }
+    });
+    let card = || view! { <div class="card padded"><h2>"Kept, because it has changed since"</h2><ul>{items.collect_view()}</ul></div> };
+    (!plan.moved_since.is_empty()).then(card).map(IntoAny::into_any)
 }
 
 /// The pins that a promotion of the whole environment does not bring, and the choice of what becomes of them.

@@ -5,6 +5,7 @@ use pinion_model::{
     environment::EnvironmentSummary,
     plan::{Line, Mode, Plan, Promotion, Request},
     reference::{EnvironmentAt, Reference},
+    time::Moment,
     words::{count, list},
 };
 use serde::Deserialize;
@@ -27,6 +28,10 @@ pub struct ReviewQuery {
     pin: Vec<Reference>,
     #[serde(default)]
     unpin: Vec<Name>,
+    #[serde(default)]
+    dependants: bool,
+    undo: Option<u32>,
+    restore: Option<Moment>,
 }
 
 fn few(names: &[Name]) -> String {
@@ -39,7 +44,7 @@ fn spaced(words: impl IntoIterator<Item = impl ToString>) -> String {
 
 impl ReviewQuery {
     pub fn is_promotion(&self) -> bool {
-        self.pin.is_empty() && self.unpin.is_empty()
+        self.pin.is_empty() && self.unpin.is_empty() && self.undo.is_none() && self.restore.is_none()
     }
 
     /// A review opens with dependencies included.
@@ -72,19 +77,29 @@ impl ReviewQuery {
 
     /// `None` if a promotion's source must be asked for.
     pub fn request(&self) -> Option<Request> {
-        let (environment, reason) = (self.to.clone(), None);
+        let (environment, except, reason) = (self.to.clone(), self.except.clone(), None);
+        if let Some(at) = self.restore {
+            return Some(Request::Restore { environment, at, pins_only: false, except, reason });
+        }
+        if self.undo.is_some() {
+            return Some(Request::Undo { environment, revision: self.undo, except, reason });
+        }
         Some(match (&self.pin[..], &self.unpin[..]) {
             ([], []) => Request::Promote(Promotion {
                 from: self.from.clone()?,
                 to: vec![environment],
                 mode: self.mode(),
                 artifacts: if self.mode() == Mode::All { Vec::new() } else { self.artifact.clone() },
-                except: self.except.clone(),
+                with_dependants: self.dependants,
+                acknowledge: Default::default(),
+                except,
                 prune: self.prunes(),
                 reason,
             }),
             ([], artifacts) => Request::Unpin { environment, artifacts: artifacts.into(), reason },
-            (references, _) => Request::Pin { environment, references: references.into(), reason },
+            (references, _) => {
+                Request::Pin { environment, references: references.into(), acknowledge: Default::default(), reason }
+            }
         })
     }
 
@@ -100,6 +115,12 @@ impl ReviewQuery {
             Some(Request::Pin { references, .. }) => {
                 format!("Pin {} in {}", few(&references.into_iter().map(|it| it.artifact).collect::<Vec<_>>()), self.to)
             }
+            Some(Request::Undo { .. }) => format!("Undo revision {} of {}", self.undo.unwrap_or_default(), self.to),
+            Some(Request::Restore { at, .. }) => format!(
+                "Restore {} as it was at {}{at}",
+                self.to,
+                if matches!(at, Moment::Revision(_)) { "revision " } else { "" }
+            ),
             _ => format!("Unpin {} in {}", few(&self.unpin), self.to),
         }
     }
@@ -121,17 +142,28 @@ impl ReviewQuery {
     pub fn command(&self, plan: &Plan) -> String {
         let to = &self.to;
         let pins = || plan.lines.iter().filter(|line| line.environment == *to).filter_map(Line::pin);
+        let except = plan.excepted.iter().filter_map(Line::pin).map(|pin| format!(" --except {}", pin.artifact));
+        let accepted =
+            plan.losses.iter().map(|loss| &loss.place.artifact).filter(|name| pins().any(|pin| pin.artifact == **name));
+        let (except, accepted): (String, String) =
+            (except.collect(), accepted.map(|name| format!(" --acknowledge {name}")).collect());
         let command = match self.request() {
-            Some(Request::Promote(Promotion { from, artifacts, mode, prune, .. })) => {
-                let flags =
-                    [(mode == Mode::All, "--all"), (mode == Mode::WithDependencies, "--with-deps"), (prune, "--prune")];
-                let flags = flags.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag.to_owned());
-                let except = plan.excepted.iter().filter_map(Line::pin).map(|pin| format!("--except {}", pin.artifact));
+            Some(Request::Promote(Promotion { from, artifacts, mode, with_dependants, prune, .. })) => {
+                let is_all = mode == Mode::All;
+                let flags = [
+                    (is_all, "--all"),
+                    (mode == Mode::WithDependencies, "--with-deps"),
+                    (with_dependants && !is_all, "--with-dependants"),
+                    (prune, "--prune"),
+                ];
+                let flags = flags.into_iter().filter(|(on, _)| *on).map(|(_, flag)| flag);
                 format!(
-                    "promote {} --from {from} --to {to}",
-                    spaced(artifacts.iter().map(Name::to_string).chain(flags).chain(except))
+                    "promote {}{except} --from {from} --to {to}",
+                    spaced(artifacts.iter().map(|it| &**it).chain(flags))
                 )
             }
+            Some(Request::Undo { .. }) => format!("undo {} -e {to}{except}", self.undo.unwrap_or_default()),
+            Some(Request::Restore { at, .. }) => format!("restore {to} --at {at}{except}"),
             Some(Request::Pin { .. }) => {
                 format!(
                     "pin {} -e {to}",
@@ -145,6 +177,6 @@ impl ReviewQuery {
         } else {
             format!(" --project {}", plan.project)
         };
-        format!("pinion {command}{project}")
+        format!("pinion {command}{accepted}{project}")
     }
 }

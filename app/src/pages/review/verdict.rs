@@ -1,10 +1,12 @@
 //! What stands between a plan and its environment, and the button that says what will happen.
 
+use std::collections::BTreeMap;
+
 use leptos::prelude::*;
 use pinion_model::{
-    Error,
+    Error, Name,
     environment::{DependencyPolicy, EnvironmentSummary},
-    plan::{Action, Conflict, Mode, Plan},
+    plan::{Action, Conflict, Loss, Mode, Plan},
     words::count,
 };
 
@@ -12,7 +14,7 @@ use super::query::ReviewQuery;
 use crate::{parts::*, paths, shell::viewing};
 
 /// Past these the list says only how many more there are.
-const CONFLICTS_SHOWN: usize = 20;
+const FINDINGS_SHOWN: usize = 20;
 
 fn check(name: &'static str, state: AnyView, detail: AnyView) -> AnyView {
     view! { <li class="check"><div><span>{name}</span>{state}</div>{detail}</li> }.into_any()
@@ -37,29 +39,99 @@ pub fn checks(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSumma
             (state, conflicts(plan, query))
         }
     };
-    view! { <ul id="checks" data-live aria-live="polite">{check("Dependencies", state, detail)}</ul> }.into_any()
+    view! { <ul id="checks" data-live aria-live="polite">{check("Dependencies", state, detail)} {foresight(plan, query)}</ul> }.into_any()
+}
+
+/// The list of a check's findings, each a sentence and what to do about it.
+fn findings(findings: impl ExactSizeIterator<Item = (String, AnyView)>) -> AnyView {
+    let more = findings
+        .len()
+        .checked_sub(FINDINGS_SHOWN)
+        .filter(|more| *more > 0)
+        .map(|more| note(format!("and {more} more")));
+    let items =
+        findings.take(FINDINGS_SHOWN).map(|(message, remedy)| view! { <li>{message}<small>{remedy}</small></li> });
+    view! { <ul class="findings">{items.collect_view()}</ul> {more} }.into_any()
+}
+
+fn offer(text: &'static str, href: String) -> AnyView {
+    view! { <a class="button" href=href>{text}</a> }.into_any()
+}
+
+fn is_unticked(plan: &Plan, name: &Name) -> bool {
+    plan.excepted.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == *name)
+}
+
+fn foresight(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
+    if !matches!(plan.action, Action::Promote | Action::Pin) {
+        return None;
+    }
+    let (state, detail) = match plan.untried.len() {
+        0 => (badge(Tone::Good, "Met"), note("Each version has run with the dependencies that it will meet")),
+        all => {
+            let found = findings(plan.untried.iter().map(|it| {
+                (
+                    it.message.clone(),
+                    is_unticked(plan, &it.needs).then(|| format!("Tick {} again.", it.needs)).into_any(),
+                )
+            }));
+            (badge(Tone::Warn, count(all, "new pair")), (found, tried_set(plan, query)).into_any())
+        }
+    };
+    let together = check("Ran together", state, detail);
+
+    let left_out = |loss: &Loss| is_unticked(plan, &loss.place.artifact);
+    let remedy = |loss| {
+        if left_out(loss) { "It is left out. Tick it to accept that." } else { "It is ticked, so that is accepted." }
+    };
+    let (state, detail) = match (plan.losses.len(), plan.losses.iter().filter(|loss| !left_out(loss)).count()) {
+        (0, _) => (badge(Tone::Good, "Met"), note("No hotfix is replaced, and nothing goes back unasked")),
+        (all, accepted) => (
+            if accepted > 0 {
+                badge(Tone::Bad, format!("{accepted} accepted"))
+            } else {
+                badge(Tone::Warn, format!("{all} left out"))
+            },
+            findings(plan.losses.iter().map(|loss| (loss.message.clone(), remedy(loss).into_any()))),
+        ),
+    };
+    Some((together, check("Nothing is lost", state, detail)).into_any())
+}
+
+/// The way to the set that did run together, if this review is not that already.
+fn tried_set(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
+    let url = &viewing().url;
+    if query.is_promotion() {
+        return (query.mode() == Mode::Single)
+            .then(|| offer("Promote the set that ran together", with_dependencies(url)));
+    }
+    let partners =
+        plan.untried.iter().filter(|it| !is_unticked(plan, &it.needs)).filter_map(|it| Some((&it.needs, it.ran_with?)));
+    let mut partners: BTreeMap<_, _> = partners.collect();
+    partners.retain(|name, _| !plan.lines.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == **name));
+    let pins = partners.iter().map(|(name, digest)| ("pin", format!("{name}@{digest}")));
+    (!partners.is_empty()).then(|| offer("Pin the set that ran together", paths::with_query(url, pins)))
+}
+
+fn with_dependencies(url: &str) -> String {
+    paths::with_parameter(url, "mode", Some(Mode::WithDependencies.as_str()))
 }
 
 fn conflicts(plan: &Plan, query: &ReviewQuery) -> AnyView {
     let url = &viewing().url;
-    let all_at_once = (query.mode() == Mode::Single && plan.conflicts.iter().any(|it| it.add.as_ref() == Some(&it.violation.needs.name)))
-        .then(|| view! { <a class="button" href=paths::with_parameter(url, "mode", Some(Mode::WithDependencies.as_str()))>"Include the dependencies"</a> });
-    let conflict = |it: &Conflict| {
-        let is_unticked = |name: &pinion_model::Name| {
-            plan.excepted.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == *name)
-        };
-        let remedy = match &it.add {
-            Some(name) if is_unticked(name) => format!("Tick {name} again.").into_any(),
-            Some(name) => link(paths::with_query(url, [("artifact", name)]), format!("Add {name} to the plan")),
-            None => it.remedy.clone().into_any(),
-        };
-        view! { <li>{it.message.clone()}<small>{remedy}</small></li> }
+    let would_settle = |side: fn(&Conflict) -> &Name| {
+        plan.conflicts.iter().any(|it| it.add.as_ref() == Some(side(it)) && !is_unticked(plan, side(it)))
     };
-    let more = plan.conflicts.len().checked_sub(CONFLICTS_SHOWN).filter(|more| *more > 0);
+    let dependencies = query.mode() == Mode::Single && would_settle(|it| &it.violation.needs.name);
+    let remedy = |it: &Conflict| match &it.add {
+        Some(name) if is_unticked(plan, name) => format!("Tick {name} again.").into_any(),
+        Some(name) => link(paths::with_query(url, [("artifact", name)]), format!("Add {name} to the plan")),
+        None => it.remedy.clone().into_any(),
+    };
     view! {
-        <ul class="conflicts">{plan.conflicts.iter().take(CONFLICTS_SHOWN).map(conflict).collect_view()}</ul>
-        {more.map(|more| note(format!("and {more} more")))}
-        {all_at_once}
+        {findings(plan.conflicts.iter().map(|it| (it.message.clone(), remedy(it))))}
+        {dependencies.then(|| offer("Include the dependencies", with_dependencies(url)))}
+        {would_settle(|it| &it.violation.artifact).then(|| offer("Add all that must move too", paths::with_parameter(url, "dependants", Some("true"))))}
     }
     .into_any()
 }
@@ -68,7 +140,9 @@ pub fn confirm(plan: &Plan, query: &ReviewQuery) -> AnyView {
     let own = count(plan.lines.iter().filter(|line| line.environment == query.to).count(), "artifact");
     let text = match plan.action {
         _ if plan.lines.is_empty() => "Nothing to change".into(),
-        _ if !plan.allowed => "Refused: dependencies are unmet".into(),
+        _ if plan.has_blocking_conflict() => "Refused: dependencies are unmet".into(),
+        _ if !plan.allowed => "Refused: reload to see what would be lost".into(),
+        Action::Undo => format!("Undo {} in {}", count(plan.lines.len(), "change"), query.to),
         Action::Pin => format!("Pin {own} in {}", query.to),
         Action::Unpin => format!("Unpin {own} in {}", query.to),
         _ => format!("Apply {} to {}", count(plan.lines.len(), "change"), query.to),

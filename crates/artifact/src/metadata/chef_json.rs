@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use pinion_model::{Error, Name, label::Label};
+use pinion_model::Error;
 use serde::Deserialize;
 
 use super::{Declared, dependency};
 
 #[derive(Deserialize)]
 struct ChefJson {
-    name: Option<Name>,
-    version: Option<Label>,
+    name: Option<String>,
+    version: Option<String>,
     #[serde(default)]
     dependencies: BTreeMap<String, Constraints>,
 }
@@ -36,5 +36,12 @@ pub(super) fn read(file: &str, source: &str) -> Declared {
         Constraints::List(constraints) => dependency(name, &constraints.join(", ")),
     });
     let dependencies = dependencies.collect::<Result<_, _>>().map_err(|error| error.within(file));
-    Declared { name: Ok(json.name), label: Ok(json.version), dependencies }
+    let in_file = |error: Error| error.within(file);
+    // Chef demands a name. Without one this is likely some other program's file, and a kind is for life.
+    let name = json.name.ok_or_else(|| unreadable(Error::invalid("It has no name.")));
+    Declared {
+        name: name.and_then(|name| name.parse().map(Some).map_err(in_file)),
+        label: json.version.map(|label| label.parse()).transpose().map_err(in_file),
+        dependencies,
+    }
 }

@@ -39,8 +39,8 @@ pub(crate) trait Tree {
     /// A small file, through any link.
     fn read(&self, file: &Path) -> Result<Vec<u8>>;
 
-    /// What stands in for a link, if its content is wanted. `path` is its place in the artifact.
-    fn follow(&self, _link: &Path, _path: &str) -> Result<Option<Node>> {
+    /// Where a link leads and what is there, if its content is wanted. `path` is its place in the artifact.
+    fn follow(&self, _link: &Path, _path: &str) -> Result<Option<(PathBuf, Node)>> {
         Ok(None)
     }
 }
@@ -82,6 +82,7 @@ pub(crate) fn select(tree: &dyn Tree, root: &Path, outer: &Rules, git: &dyn Git)
     walk.folder(root, "", listing, &rules.for_artifact(kind))?;
     walk.selection.left_out.sort_by(|a, b| a.path.cmp(&b.path));
     check_spellings(&walk.selection.files)?;
+    check_metadata_is_kept(&walk.selection, kind)?;
     Ok(walk.selection)
 }
 
@@ -120,6 +121,11 @@ impl Walk<'_> {
             .and_then(|()| self.tree.list(folder));
         let inner = rules.enter(self.tree, folder, listing.as_deref().unwrap_or_default())?;
         match (listing, inner.folder_left_out(&path)) {
+            // The only folders that git tracks are submodules.
+            (Ok(listing), None) if listing.is_empty() && self.git.tracks(folder)? => {
+                return Err(Error::invalid(format!("{path} is a submodule that is not checked out."))
+                    .remedy("Run `git submodule update --init --recursive`, or leave it out with .pinionignore."));
+            }
             (Ok(listing), _) => self.folder(folder, &(path + "/"), listing, &inner)?,
             (Err(_), Some(rule)) => self.leave_out(path + "/", rule),
             (Err(error), None) => return Err(error),
@@ -131,7 +137,14 @@ impl Walk<'_> {
         let refuse = |fault| {
             Err(Error::invalid(format!("{path} {fault}.")).remedy("Remove it, or leave it out with .pinionignore."))
         };
-        let node = if node == Node::Link { self.tree.follow(&location, &path)?.unwrap_or(node) } else { node };
+        let followed = if node == Node::Link { self.tree.follow(&location, &path)? } else { None };
+        if let Some((target, _)) = &followed
+            && rules::is_well_known_secret(&target.file_name().unwrap_or_default().to_string_lossy())
+            && !self.git.tracks(target)?
+        {
+            return refuse("leads to what looks like a secret");
+        }
+        let node = followed.map_or(node, |(_, node)| node);
         let is_utf8 = location.iter().rev().take(path.split('/').count()).all(|part| part.to_str().is_some());
         match node {
             Node::Folder => self.subfolder(&location, path, rules),
@@ -160,4 +173,17 @@ fn check_spellings(files: &[Selected]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Without its metadata an artifact would silently lose its kind, its label and its dependencies.
+fn check_metadata_is_kept(Selection { files, left_out, .. }: &Selection, kind: &Kind) -> Result<()> {
+    let is_metadata = |path: &str| kind.metadata.iter().any(|file| file.name == path);
+    let has_metadata = files.iter().any(|file| is_metadata(&file.path));
+    match left_out.iter().find(|it| it.path == pinion_toml::FILE || (!has_metadata && is_metadata(&it.path))) {
+        Some(LeftOut { path, rule }) => {
+            Err(Error::invalid(format!("{path} describes the artifact, but is left out by {rule}."))
+                .remedy(format!("Change that rule, or add the line `!{path}` to .pinionignore.")))
+        }
+        None => Ok(()),
+    }
 }

@@ -16,7 +16,10 @@ fn literal_braces(pattern: &str) -> String {
 pub enum Verdict {
     /// With the file and line that say so.
     Out(String),
-    In,
+    In {
+        /// The line gives the file's name or ending, and not only wildcards.
+        by_name: bool,
+    },
 }
 
 /// A file in gitignore's syntax.
@@ -44,7 +47,8 @@ impl GitStyle {
         let matched = self.matcher.matched(&path[self.folder..], is_folder);
         let glob = matched.inner()?;
         Some(if glob.is_whitelist() {
-            Verdict::In
+            let name = glob.original().rsplit('/').next().unwrap_or_default();
+            Verdict::In { by_name: name.contains(char::is_alphanumeric) }
         } else {
             Verdict::Out(format!("{}: {}", self.name, glob.original()))
         })
@@ -61,7 +65,9 @@ pub struct FnmatchStyle {
 impl FnmatchStyle {
     pub fn parse(name: &'static str, text: &str) -> Result<Self> {
         let (mut lines, mut builder) = (Vec::new(), GlobSetBuilder::new());
-        for line in composed(text).lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        for line in
+            composed(text).split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'))
+        {
             // `**` is only two stars here, and one `*` already crosses folders.
             let mut pattern: Vec<char> = literal_braces(line).chars().collect();
             pattern.dedup_by(|a, b| (*a, *b) == ('*', '*'));

@@ -88,7 +88,15 @@ impl Rules {
             git.files.push(GitStyle::parse(GITIGNORE, inner.place.len(), &text, false)?.into());
         }
         if let Some(text) = read(PINIONIGNORE)? {
-            inner.pinion.files.push(GitStyle::parse(PINIONIGNORE, inner.place.len(), &text, true)?.into());
+            inner.pinion.files.push(
+                GitStyle::parse(
+                    PINIONIGNORE,
+                    inner.place.len(),
+                    &text.replace("\r\n", "\n").replace('\r', "\n"),
+                    true,
+                )?
+                .into(),
+            );
         }
         for (kind, name) in
             KINDS.iter().filter(|_| self.kind.is_none()).filter_map(|it| Some((it.name, it.ignore_file?)))
@@ -124,16 +132,17 @@ impl Rules {
     pub fn leave_out(&self, location: &Path, path: &str, git: &dyn Git) -> Result<Option<String>> {
         let name = path.rsplit('/').next().unwrap_or(path);
         let place = self.place.clone() + name;
-        let let_in_with_folder = match (self.pinion.verdict(&place, false), self.pinion.of_folder.clone()) {
-            (Some(Verdict::In), _) => return Ok(None),
+        let let_in_with_others = match (self.pinion.verdict(&place, false), self.pinion.of_folder.clone()) {
+            (Some(Verdict::In { by_name: true }), _) => return Ok(None),
+            (Some(Verdict::In { .. }), _) => true,
             (Some(Verdict::Out(rule)), _) | (None, Some(Verdict::Out(rule))) => return Ok(Some(rule)),
             (None, of_folder) => of_folder.is_some(),
         };
         if name == ".DS_Store" || name.starts_with("._") {
             return Ok(Some("macOS's own data".into()));
         }
-        // A secret comes back only by a line that names it, and not with its folder.
-        if let_in_with_folder && !is_well_known_secret(name) {
+        // A secret comes back only by a line that names it, and not with its folder or by a wildcard.
+        if let_in_with_others && !is_well_known_secret(name) {
             return Ok(None);
         }
         if let Some(rule) = self.rule_of_kind(path) {
@@ -161,7 +170,7 @@ impl Rules {
     }
 }
 
-fn is_well_known_secret(name: &str) -> bool {
+pub(super) fn is_well_known_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let is_sample =
         ["example", "sample", "template", "dist", "erb", "tpl", "tmpl", "j2"].iter().any(|end| name.ends_with(end));

@@ -134,3 +134,15 @@ fn any_tree_has_the_digest_of_its_archive() {
         assert_eq!(read_archive(&tar(&files, &["."])).unwrap().manifest.digest(), files.digest(), "seed {seed}");
     }
 }
+
+#[test]
+fn a_sparse_file_is_read_whole_or_refused() {
+    let files = tree(&[("disk", "start")]);
+    fs::File::options().write(true).open(files.0.path().join("disk")).unwrap().set_len(3 << 20).unwrap();
+    for format in ["--format=gnu", "--format=pax"] {
+        match read_archive(&tar(&files, &["--sparse", format, "."])) {
+            Ok(archive) => assert_eq!(archive.manifest.digest(), files.digest(), "{format}"),
+            Err(error) => assert!(format.ends_with("pax") && error.detail.contains("sparse"), "{error}"),
+        }
+    }
+}

@@ -25,7 +25,8 @@ fn chefignore_matches_whole_paths() {
 #[test]
 fn only_the_nearest_chefignore_within_the_repository_applies_and_only_to_cookbooks() {
     let files = tree(&[
-        ("chefignore", "metadata.rb"),
+        ("chefignore", "x"),
+        ("repo/a/x", ""),
         ("repo/.git/HEAD", ""),
         ("repo/a/metadata.rb", ""),
         ("repo/all/chefignore", "x"),
@@ -36,7 +37,7 @@ fn only_the_nearest_chefignore_within_the_repository_applies_and_only_to_cookboo
         ("repo/all/c/x", ""),
         ("repo/all/plain/x", ""),
     ]);
-    assert_eq!(files.paths("repo/a"), ["metadata.rb"]);
+    assert_eq!(files.paths("repo/a"), ["metadata.rb", "x"]);
     assert_eq!(files.paths("repo/all/b"), ["metadata.rb"]);
     assert_eq!(files.paths("repo/all/c"), ["metadata.rb", "x"]);
     assert_eq!(files.paths("repo/all/plain"), ["x"]);
@@ -106,6 +107,7 @@ fn links_may_not_lead_outside() {
         (&[("out", "-> ../x")][..], "out leads outside"),
         (&[("out", "-> /etc")], "out leads outside"),
         (&[("a/top", "-> .."), ("out", "-> a/top/../x")], "out leads outside"),
+        (&[("cafe\u{301}", ""), ("l", "-> cafe\u{301}")], "composed form"),
         (&[("a", "-> b"), ("b", "-> a")], "circle"),
     ] {
         assert!(tree(files).refusal().contains(cause), "{files:?}");
@@ -123,4 +125,26 @@ fn following_links_replaces_only_those_that_leave() {
 
     let endless = tree(&[("web/up", "-> ..")]).scan_with("web", true).err().unwrap();
     assert!(endless.detail.contains("has no end"), "{endless}");
+}
+
+#[test]
+fn a_secret_comes_in_by_neither_a_wildcard_nor_a_followed_link() {
+    for rules in ["*\n!conf/\n!conf/**\n", "!*", "!.*"] {
+        assert!(
+            tree(&[("conf/.env", ""), (".pinionignore", rules)]).refusal().contains("looks like a secret"),
+            "{rules}"
+        );
+    }
+    let linked = tree(&[(".env", ""), ("web/settings", "-> ../.env")]).scan_with("web", true);
+    assert!(linked.err().unwrap().detail.contains("settings leads to what looks like a secret"));
+}
+
+#[test]
+fn metadata_may_not_be_left_out() {
+    assert!(tree(&[COOKBOOK, ("chefignore", "*.rb")]).refusal().contains("left out by chefignore: *.rb"));
+    assert!(tree(&[("pinion.toml", ""), (".pinionignore", "a\r*.toml\r")]).refusal().contains("pinion.toml describes"));
+    assert_eq!(
+        tree(&[COOKBOOK, ("metadata.json", ""), ("chefignore", "*.json\rchefignore")]).paths(""),
+        ["metadata.rb"]
+    );
 }

@@ -1,3 +1,4 @@
+mod diff;
 mod digest;
 mod files;
 mod metadata;

@@ -110,6 +110,7 @@ fn faulty_metadata_is_refused_with_its_place() {
         ("metadata.rb", &format!("l = %w(a b c d)\n{}{}", "l.each { ".repeat(15), "}".repeat(15)), "loops too long"),
         ("metadata.json", "{\"name\": 3}", "metadata.json: The JSON cannot be read: name"),
         ("pinion.toml", "name = 'web'\nlabel = 1.10", "pinion.toml:2"),
+        ("metadata.json", "{\"of\": \"another tool\"}", "kind = \"folder\""),
         ("pinion.toml", "version = '1.0'", "unknown field `version`"),
         ("pinion.toml", "kind = 'chart'", "is not a kind"),
     ] {

@@ -119,6 +119,7 @@ impl Show {
                 ("digest", version.digest.to_string()),
                 ("label", or_blank(version.label.as_ref())),
                 ("needs", joined(&version.dependencies)),
+                ("needed by", joined(&detail.needed_by)),
                 ("pinned in", joined(&version.environments)),
                 ("first pushed", format!("{} by {}", version.created_at, version.creator)),
                 ("last change", or_blank(version.scm.as_ref().map(commit))),
@@ -132,14 +133,18 @@ impl Show {
                 facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.into(), value]),
             );
             let pushes = detail.pushes.iter().map(|push| {
-                let commits =
-                    table(push.commits.iter().map(|it| [format!("  {}", short_commit(&it.id)), it.subject.clone()]));
+                let commits = super::plan_text::commits(" ", &push.commits);
                 format!("Push {} by {} at {}\n{commits}", push.push_number, push.creator, push.pushed_at)
             });
             let files = table(
                 detail.files.iter().map(|file| [file.file_type.to_string(), file.size.to_string(), file.path.clone()]),
             );
-            format!("{facts}\n{}\n{files}", pushes.collect::<String>())
+            let stays = detail.stays.iter().map(|it| {
+                let until =
+                    it.until_revision.map_or("and still is".into(), |revision| format!("until revision {revision}"));
+                format!("Pinned in {} at {} in revision {}, {until}\n", it.environment, it.from, it.from_revision)
+            });
+            format!("{facts}\n{}\n{files}", pushes.chain(stays).collect::<String>())
         })
     }
 }
@@ -181,6 +186,10 @@ impl Download {
         let mut archive = client.download(&format!("{}/archive.tar", version_path(&client, &exact)))?;
         match self.output {
             Some(file) => {
+                if file.exists() {
+                    return Err(Error::invalid(format!("{} exists.", file.display()))
+                        .remedy("Remove it, or choose another name."));
+                }
                 save(archive, &file).map_err(|cause| Error::io(&file, cause))?;
                 context.output.result(&resolved, |_| format!("Wrote {exact} to {}.", file.display()))
             }

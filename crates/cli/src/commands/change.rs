@@ -1,12 +1,13 @@
-//! `promote`, `pin`, `unpin` and `apply`, and the way that every plan is shown, confirmed and applied.
+//! `promote`, `pin`, `unpin`, `undo`, `restore` and `apply`, and the way that every plan is shown, confirmed and applied.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use pinion_model::{
     Error, Name, Result,
-    plan::{Change, Mode, Plan, Promotion, Request, Reviewed, Submission},
+    plan::{Acknowledged, Change, Mode, Plan, Promotion, Request, Reviewed, Submission},
     reference::{EnvironmentAt, Reference},
+    time::Moment,
 };
 
 use super::plan_text;
@@ -48,6 +49,33 @@ impl PlanArgs {
     }
 }
 
+#[derive(Args)]
+pub struct AcknowledgeArgs {
+    /// Let these artifacts lose a hotfix or go back in time
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    acknowledge: Vec<Name>,
+    /// Let any artifact do so
+    #[arg(long)]
+    acknowledge_all: bool,
+}
+
+impl AcknowledgeArgs {
+    /// Adds to what a saved plan acknowledges.
+    pub fn added_to(&self, before: Acknowledged) -> Acknowledged {
+        let named = self.acknowledge.iter().cloned();
+        match before {
+            _ if self.acknowledge_all => Acknowledged::All(true),
+            Acknowledged::All(true) => before,
+            Acknowledged::All(false) => Acknowledged::Artifacts(named.collect()),
+            Acknowledged::Artifacts(before) => Acknowledged::Artifacts(before.into_iter().chain(named).collect()),
+        }
+    }
+
+    pub fn artifacts(&self) -> Acknowledged {
+        self.added_to(Acknowledged::default())
+    }
+}
+
 pub fn report(context: &Context, change: &Change, plan_was_shown: bool) -> Result<()> {
     context.output.result(change, |change| plan_text::change(change, plan_was_shown))?;
     plan_text::warnings(&change.plan).iter().for_each(|warnings| context.output.note(warnings));
@@ -68,6 +96,9 @@ pub struct Promote {
     /// Also promote everything that they depend on
     #[arg(long, conflicts_with = "all")]
     with_deps: bool,
+    /// Also promote what in the target would not accept them
+    #[arg(long, conflicts_with = "all")]
+    with_dependants: bool,
     /// Promote every pin of the source
     #[arg(long)]
     all: bool,
@@ -78,18 +109,30 @@ pub struct Promote {
     #[arg(long, conflicts_with = "artifacts")]
     prune: bool,
     #[command(flatten)]
+    losses: AcknowledgeArgs,
+    #[command(flatten)]
     plan: PlanArgs,
 }
 
 impl Promote {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Self { artifacts, from, to, with_deps, all, except, prune, plan } = self;
+        let Self { artifacts, from, to, with_deps, with_dependants, all, except, prune, losses, plan } = self;
         let mode = match (all, with_deps) {
             (true, _) => Mode::All,
             (_, true) => Mode::WithDependencies,
             _ => Mode::Single,
         };
-        let promotion = Promotion { from, to, mode, artifacts, except, prune, reason: plan.reason.clone() };
+        let promotion = Promotion {
+            from,
+            to,
+            mode,
+            artifacts,
+            with_dependants,
+            acknowledge: losses.artifacts(),
+            except,
+            prune,
+            reason: plan.reason.clone(),
+        };
         plan.submit(context, &context.client()?, Request::Promote(promotion))
     }
 }
@@ -103,13 +146,19 @@ pub struct Pin {
     #[arg(long, short)]
     env: Name,
     #[command(flatten)]
+    losses: AcknowledgeArgs,
+    #[command(flatten)]
     plan: PlanArgs,
 }
 
 impl Pin {
     pub fn run(self, context: &Context) -> Result<()> {
-        let request =
-            Request::Pin { environment: self.env, references: self.references, reason: self.plan.reason.clone() };
+        let request = Request::Pin {
+            environment: self.env,
+            references: self.references,
+            acknowledge: self.losses.artifacts(),
+            reason: self.plan.reason.clone(),
+        };
         self.plan.submit(context, &context.client()?, request)
     }
 }
@@ -135,10 +184,64 @@ impl Unpin {
 }
 
 #[derive(Args)]
+pub struct Undo {
+    /// The revision to undo [default: the latest]
+    revision: Option<u32>,
+    /// The environment
+    #[arg(long, short)]
+    env: Name,
+    /// Leave these artifacts as they are
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    except: Vec<Name>,
+    #[command(flatten)]
+    plan: PlanArgs,
+}
+
+impl Undo {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { revision, env, except, plan } = self;
+        plan.submit(
+            context,
+            &context.client()?,
+            Request::Undo { environment: env, revision, except, reason: plan.reason.clone() },
+        )
+    }
+}
+
+#[derive(Args)]
+pub struct Restore {
+    env: Name,
+    /// The revision, or the time (such as 2027-01-31T14:30Z), to go back to
+    #[arg(long, value_name = "REVISION|TIME")]
+    at: Moment,
+    /// Keep the attributes as they are now
+    #[arg(long)]
+    pins_only: bool,
+    /// Leave these artifacts as they are
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    except: Vec<Name>,
+    #[command(flatten)]
+    plan: PlanArgs,
+}
+
+impl Restore {
+    pub fn run(self, context: &Context) -> Result<()> {
+        let Self { env, at, pins_only, except, plan } = self;
+        plan.submit(
+            context,
+            &context.client()?,
+            Request::Restore { environment: env, at, pins_only, except, reason: plan.reason.clone() },
+        )
+    }
+}
+
+#[derive(Args)]
 pub struct Apply {
     /// The plan, or - for standard input
     #[arg(value_name = "PLAN.json")]
     file: PathBuf,
+    #[command(flatten)]
+    losses: AcknowledgeArgs,
     /// Leave these artifacts out
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     except: Vec<Name>,
@@ -150,6 +253,7 @@ impl Apply {
     pub fn run(self, context: &Context) -> Result<()> {
         let mut reviewed: Reviewed = prompt::json_file(&self.file)?;
         reviewed.except.extend(self.except);
+        reviewed.acknowledge = self.losses.added_to(reviewed.acknowledge);
         reviewed.reason = self.plan.reason.clone().or(reviewed.reason);
         self.plan.submit(context, &context.client()?, Submission::Reviewed(reviewed))
     }

@@ -6,8 +6,10 @@ use pinion_model::{
     environment::{
         DependencyPolicy, Environment, EnvironmentSummary, NewEnvironment, Revision, RevisionDetail, SettingsEdit,
     },
+    graph::{Graph, Group},
     page::Page,
     plan::Request,
+    reference::EnvironmentAt,
     time::Moment,
 };
 
@@ -41,6 +43,13 @@ pub enum Env {
         revision: Option<u32>,
         #[command(flatten)]
         page: PageArgs,
+    },
+    /// Show an environment's dependencies, with each artifact above all that it needs
+    Graph {
+        #[arg(value_name = "ENV[@REVISION|TIME]")]
+        env: EnvironmentAt,
+        /// Only this artifact, what it needs and what needs it
+        artifact: Option<Name>,
     },
     /// Change an environment's settings
     Edit {
@@ -137,6 +146,12 @@ impl Env {
             Self::Edit { env, settings, no_upstream, closed, explicit, plan } => {
                 edit(env, settings.edit(no_upstream, closed, explicit), plan)
             }
+            Self::Graph { env, artifact } => {
+                let query =
+                    query([("at", env.at.map(|at| at.to_string())), ("focus", artifact.map(|it| it.to_string()))]);
+                output
+                    .result(&client.get(&client.in_project(format!("environments/{}/graph{query}", env.name)))?, graph)
+            }
             Self::Attributes(attributes) => attributes.run(context, &client),
             Self::Archive { env, plan } => edit(env, archived(true), plan),
             Self::Unarchive { env, plan } => edit(env, archived(false), plan),
@@ -182,4 +197,24 @@ fn revision(RevisionDetail { revision: it, lines }: &RevisionDetail) -> String {
     let reason = or_blank(it.reason.as_ref().map(|reason| format!("Reason: {reason}\n")));
     let lines = table(lines.iter().flat_map(|edit| plan_text::edit_rows(edit, None)));
     format!("{} (revision {}, by {} at {})\n{reason}{lines}", it.summary, it.revision, it.actor, it.at)
+}
+
+fn graph(Graph { groups, missing }: &Graph) -> String {
+    let name = |group: &Group| match &group.artifacts[..] {
+        [artifact] if missing.contains(artifact) => format!("{artifact} (not pinned)"),
+        [artifact] => artifact.to_string(),
+        cycle => format!("the cycle of {}", cycle[0]),
+    };
+    let mut in_layers: Vec<&Group> = groups.iter().collect();
+    in_layers.sort_by_key(|group| (std::cmp::Reverse(group.layer), &group.artifacts));
+    let arrow = |group: &Group| {
+        or_blank(
+            (!group.needs.is_empty()).then(|| format!("→ {}", joined(group.needs.iter().map(|it| name(&groups[*it]))))),
+        )
+    };
+    let cycles = groups
+        .iter()
+        .filter(|group| group.artifacts.len() > 1)
+        .map(|it| format!("\nIn {}: {}", name(it), joined(&it.artifacts)));
+    table(in_layers.into_iter().map(|group| [name(group), arrow(group)])) + &cycles.collect::<String>()
 }

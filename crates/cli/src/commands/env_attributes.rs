@@ -27,7 +27,10 @@ pub struct AttributesArgs {
 
 /// Nothing is guessed, so `version=1.10` stays that text.
 fn assignment(text: &str) -> Result<(String, Value)> {
-    let (key, value) = text.split_once('=').ok_or_else(|| Error::invalid("It has no `=`."))?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !matches!(*key, "" | ":"))
+        .ok_or_else(|| Error::invalid("It is not KEY=TEXT or KEY:=JSON."))?;
     Ok(match key.strip_suffix(':') {
         Some(key) => (key.into(), pinion_model::json::parse(value.as_bytes())?),
         None => (key.into(), value.into()),

@@ -6,6 +6,7 @@ mod change;
 mod env;
 mod env_attributes;
 mod files;
+mod inspect;
 mod login;
 pub(crate) mod plan_text;
 mod project;
@@ -32,10 +33,22 @@ pub enum Command {
     Pin(change::Pin),
     /// Remove pins from an environment
     Unpin(change::Unpin),
+    /// Reverse one revision of an environment, keeping what has changed since
+    Undo(change::Undo),
+    /// Give an environment the pins and attributes that it had at a moment
+    Restore(change::Restore),
     /// Apply a plan that `--dry-run --json` printed
     Apply(change::Apply),
     /// Show what is where
     Status(status::Status),
+    /// Print what differs between two versions, as a unified diff
+    Diff(inspect::Diff),
+    /// Show what differs between two environments, or one at two moments
+    Compare(inspect::Compare),
+    /// Find environments, artifacts and versions
+    Search(inspect::Search),
+    /// Print changes as they happen; with --json, one object a line
+    Events(inspect::Events),
     /// Create, show and edit environments
     #[command(subcommand)]
     Env(env::Env),
@@ -80,6 +93,12 @@ impl Command {
             Self::Promote(command) => command.run(context),
             Self::Pin(command) => command.run(context),
             Self::Unpin(command) => command.run(context),
+            Self::Undo(command) => command.run(context),
+            Self::Restore(command) => command.run(context),
+            Self::Diff(command) => command.run(context),
+            Self::Compare(command) => command.run(context),
+            Self::Search(command) => command.run(context),
+            Self::Events(command) => command.run(context),
             Self::Apply(command) => command.run(context),
             Self::Status(command) => command.run(context),
             Self::Env(command) => command.run(context),

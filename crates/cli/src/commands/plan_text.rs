@@ -3,29 +3,27 @@
 use pinion_model::{
     Digest,
     plan::{Change, Conflict, Edit, Line, Plan, Reason},
+    provenance::{Commit, short_commit},
     words::{count, list},
 };
 
 use crate::output::{or_blank, table};
 
 /// Each row ends in `reason` or, without one, in the subject of what arrives.
-pub fn edit_rows(edit: &Edit, reason: Option<String>) -> Vec<[String; 4]> {
+pub fn edit_rows(edit: &Edit, reason: Option<String>) -> Vec<Vec<String>> {
     let Edit::Pin(pin) = edit else {
-        return edit
-            .differences()
-            .into_iter()
-            .map(|difference| [format!("  {difference}"), "".into(), "".into(), "".into()])
-            .collect();
+        return edit.differences().into_iter().map(|difference| vec![format!("  {difference}")]).collect();
     };
     let side = |digest: Option<Digest>, absent: &str| digest.map_or(absent.into(), |digest| digest.short());
     let moved = format!("{:12} → {}", side(pin.from, "new"), side(pin.to, "unpinned"));
     let label = or_blank(pin.to_push.as_ref().and_then(|push| push.label.as_ref()));
     let note = or_blank(reason.or_else(|| pin.to_push.as_ref()?.subject.clone()));
-    vec![[format!("  {}", pin.artifact), moved, if pin.inherited { label + " inherited" } else { label }, note]]
+    vec![vec![format!("  {}", pin.artifact), moved, if pin.inherited { label + " inherited" } else { label }, note]]
 }
 
-fn line_rows(line: &Line) -> Vec<[String; 4]> {
-    let goes_without_saying = matches!(line.reason, Reason::Chosen | Reason::Pushed | Reason::WholeEnvironment);
+fn line_rows(line: &Line) -> Vec<Vec<String>> {
+    let goes_without_saying =
+        matches!(line.reason, Reason::Chosen | Reason::AsAt { .. } | Reason::Pushed | Reason::WholeEnvironment);
     edit_rows(&line.edit, (!goes_without_saying).then(|| line.reason.to_string()))
 }
 
@@ -49,6 +47,9 @@ fn lines(plan: &Plan, heading: impl Fn(&[Line]) -> String) -> String {
     if !plan.excepted.is_empty() {
         text += &format!("Left out: {}.\n", list(plan.excepted.iter().filter_map(Line::pin).map(|pin| &pin.artifact)));
     }
+    for moved in &plan.moved_since {
+        text += &format!("Kept, because revision {} changed it since: {}.\n", moved.revision, moved.subject);
+    }
     for kept in plan.kept.chunk_by(|a, b| a.environment == b.environment) {
         let artifacts = crate::output::joined(kept.iter().map(|place| &place.artifact));
         text += &format!("Kept, though only {} has them (--prune unpins them): {artifacts}.\n", kept[0].environment);
@@ -58,11 +59,12 @@ fn lines(plan: &Plan, heading: impl Fn(&[Line]) -> String) -> String {
 
 pub fn plan(plan: &Plan) -> String {
     let text = lines(plan, |lines| format!("{} in {}", count(lines.len(), "change"), lines[0].environment));
-    text + &plan.conflicts.iter().map(conflict).collect::<String>()
+    text + &warnings(plan).unwrap_or_default()
 }
 
 pub fn refusal(refused: &Plan) -> String {
-    format!("{}error: The plan would leave dependencies unmet, so nothing was changed.", plan(refused))
+    let cause = if refused.has_blocking_conflict() { "leave dependencies unmet" } else { "lose something" };
+    format!("{}error: The plan would {cause}, so nothing was changed.", plan(refused))
 }
 
 /// With `brief`, only what was done, for someone who has just read the plan.
@@ -78,5 +80,19 @@ pub fn change(change: &Change, brief: bool) -> String {
 }
 
 pub fn warnings(plan: &Plan) -> Option<String> {
-    (!plan.conflicts.is_empty()).then(|| plan.conflicts.iter().map(conflict).collect())
+    let losses = plan.open_losses().map(|loss| {
+        let (artifact, commits) = (&loss.place.artifact, commits("  would lose", &loss.commits));
+        format!(
+            "loss: {}\n{commits}  Leave it out (--except {artifact}), or accept that (--acknowledge {artifact}).\n",
+            loss.message
+        )
+    });
+    let untried = plan.untried.iter().map(|it| format!("warning: {}\n", it.message));
+    Some(plan.conflicts.iter().map(conflict).chain(losses).chain(untried).collect::<String>())
+        .filter(|text| !text.is_empty())
+}
+
+/// One line each, after `lead`.
+pub fn commits(lead: &str, commits: &[Commit]) -> String {
+    commits.iter().map(|it| format!("{lead} {} {}\n", short_commit(&it.id), it.subject)).collect()
 }

@@ -15,13 +15,15 @@ use pinion_artifact::{
 use pinion_model::{
     Error, FileHash, Name, Result,
     plan::Change,
-    provenance::Scm,
     push::{Offer, OfferedArtifact, PushRequest, PushedArtifact, STREAM_TYPE, Wanted},
     words::count,
 };
 use rayon::prelude::*;
 
-use super::{change::report, plan_text};
+use super::{
+    change::{AcknowledgeArgs, report},
+    plan_text,
+};
 use crate::{
     Context,
     client::Client,
@@ -45,6 +47,8 @@ pub struct Push {
     /// Replace a pin even if it comes from a newer commit of the same branch
     #[arg(long)]
     allow_older: bool,
+    #[command(flatten)]
+    losses: AcknowledgeArgs,
     /// Store the content of links that lead out of the artifact
     #[arg(long)]
     follow_links: bool,
@@ -122,7 +126,7 @@ impl Push {
                 .iter()
                 .for_each(|root| by_repository.entry(root).or_default().push(place));
         }
-        let (mut provenance, mut lineages) = (HashMap::new(), Vec::new());
+        let (mut provenance, mut origins, mut lineages) = (HashMap::new(), HashMap::new(), Vec::new());
         for (root, places) in by_repository {
             let Some(checkout) = Checkout::open(repositories, root)? else { continue };
             let locate = |&place: &usize| Located {
@@ -130,7 +134,10 @@ impl Push {
                 changing: changing.get(&sources[place].name).copied(),
             };
             let (described, lineage) = checkout.describe(&places.iter().map(locate).collect::<Vec<_>>())?;
-            provenance.extend(places.into_iter().zip(described));
+            for (place, (scm, commits)) in places.into_iter().zip(described) {
+                origins.insert(place, scm.origin().unwrap_or_else(|| checkout.local_origin(&sources[place].folder)));
+                provenance.insert(place, (scm, commits));
+            }
             lineages.push(lineage);
         }
 
@@ -139,7 +146,7 @@ impl Push {
             PushedArtifact {
                 name: name.clone(),
                 digest: folder.manifest.digest(),
-                origin: Some(scm.as_ref().and_then(Scm::origin).unwrap_or_else(|| folder.root.display().to_string())),
+                origin: Some(origins.remove(&place).unwrap_or_else(|| folder.root.display().to_string())),
                 named_after_folder: *named_after_folder,
                 commits: commits.unwrap_or_default(),
                 scm,
@@ -152,6 +159,7 @@ impl Push {
             lineages,
             reason,
             allow_older: self.allow_older,
+            acknowledge: self.losses.artifacts(),
             dry_run: self.dry_run,
         })
     }

@@ -26,7 +26,13 @@ pub struct Status {
 fn cell(cell: &Cell) -> String {
     let inherited = cell.pin.as_ref().is_some_and(|pin| pin.inherited).then(|| "inherited".into());
     let conflict = (!cell.violations.is_empty()).then(|| "conflict".into());
-    let words = [cell.pin.as_ref().map(|pin| pin.push.digest.short()), cell.standing.in_words(), inherited, conflict];
+    let words = [
+        cell.pin.as_ref().map(|pin| pin.push.digest.short()),
+        cell.hotfix.then(|| "hotfix".into()),
+        cell.standing_in_words(),
+        inherited,
+        conflict,
+    ];
     let words: Vec<String> = words.into_iter().flatten().collect();
     if words.is_empty() { "-".into() } else { words.join(" ") }
 }

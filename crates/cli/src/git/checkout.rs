@@ -83,6 +83,12 @@ impl Checkout {
         Ok(Some(Self { repository, root: root.into(), head, branch, remote }))
     }
 
+    /// What a repository with no remote is known by. Its worktrees share it.
+    pub fn local_origin(&self, folder: &Folder) -> String {
+        let home = self.repository.common_dir();
+        format!("{}//{}", home.canonicalize().as_deref().unwrap_or(home).display(), within(&self.root, &folder.root))
+    }
+
     /// Describes each folder, and says how HEAD stands to other commits.
     pub fn describe(&self, folders: &[Located]) -> Result<(Vec<Described>, Lineage)> {
         self.try_describe(folders).map_err(|cause| unreadable(&self.root, cause))

@@ -44,7 +44,7 @@ impl Engine {
         project: &Name,
         reference: &Reference,
         path: &str,
-    ) -> Result<Download> {
+    ) -> Result<(File, Download)> {
         let (digest, files) = self.readable_files(actor, project, reference).await?;
         let file = files.iter().find(|file| file.path == path).ok_or_else(|| {
             Error::not_found(format!("{reference} has no file {path:?}.")).remedy("The version lists its files.")
@@ -53,7 +53,7 @@ impl Engine {
             ..=blobs::MAX_SMALL => piece(self.read_whole(&mut *self.0.database.connection().await?, file.hash).await?),
             _ => self.read_large(file.hash, file.size).await?,
         };
-        Ok(Download { digest, content })
+        Ok((file.clone(), Download { digest, content }))
     }
 
     async fn readable_files(

@@ -1,5 +1,7 @@
 //! Reading artifacts and their versions.
 
+mod commits;
+mod diff;
 mod download;
 mod resolve;
 mod versions;
@@ -13,7 +15,7 @@ use pinion_model::{
 };
 
 pub use self::download::Download;
-pub(crate) use self::resolve::resolve;
+pub(crate) use self::{commits::between, resolve::resolve};
 use crate::{
     Actor, Engine,
     db::{Connection, Query, Rows},
@@ -41,7 +43,7 @@ async fn summaries(db: &mut Connection, query: Query) -> Result<Vec<ArtifactSumm
 }
 
 /// The pattern for `LIKE … ESCAPE '!'` that finds `text` anywhere.
-fn containing(text: &str) -> String {
+pub(crate) fn containing(text: &str) -> String {
     format!("%{}%", text.trim().replace('!', "!!").replace('%', "!%").replace('_', "!_"))
 }
 

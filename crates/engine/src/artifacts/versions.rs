@@ -3,10 +3,11 @@
 use pinion_artifact::Manifest;
 use pinion_model::{
     Digest, Error, Name, Result,
+    access::Right,
     page::{Page, Paging},
     provenance::Scm,
     reference::Reference,
-    version::{Artifact, File, Push, PushRecord, Version, VersionDetail},
+    version::{Artifact, File, Push, PushRecord, Stay, Version, VersionDetail},
 };
 
 use super::{containing, dependants, require_artifact, resolve};
@@ -16,7 +17,7 @@ use crate::{
     project::ProjectView,
 };
 
-const PUSHES_SHOWN: i64 = 100;
+const NEWEST_SHOWN: i64 = 100;
 
 from_columns!(PushRecord { push_number, pushed_at, creator, scm: json, commits: json });
 
@@ -66,6 +67,27 @@ async fn versions(
     Ok(first_pushes.into_iter().map(version).collect())
 }
 
+from_columns!(Stay { environment, from_revision, from, until_revision, until });
+
+async fn stays(db: &mut Connection, project: &ProjectView, artifact: &Name, digest: Digest) -> Result<Vec<Stay>> {
+    let readable = project.environments.iter().map(|it| &it.name).filter(|name| project.allows(Right::Read, name));
+    sql("SELECT h.environment, h.revision, began.at, ended.revision, ended.at
+         FROM json_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS began
+         LEFT JOIN revisions AS ended ON ended.project = $1 AND ended.environment = h.environment
+          AND ended.revision = (SELECT MIN(n.revision) FROM pin_history AS n WHERE n.project = $1
+                                AND n.environment = h.environment AND n.artifact = $2 AND n.revision > h.revision)
+         WHERE h.project = $1 AND h.artifact = $2 AND h.digest = $3 AND h.environment = value ->> 0
+           AND began.project = $1 AND began.environment = h.environment AND began.revision = h.revision
+         ORDER BY began.event DESC LIMIT $5")
+    .bind(&project.name)
+    .bind(artifact)
+    .bind(digest)
+    .bind(Rows::keys(readable))
+    .bind(NEWEST_SHOWN)
+    .all(db)
+    .await
+}
+
 impl Engine {
     /// With `text`, only the versions whose digest, label, creator, commit, branch or subject holds it.
     pub async fn artifact(
@@ -100,12 +122,14 @@ impl Engine {
         Ok(VersionDetail {
             kind: require_artifact(&mut db, &project, &artifact).await?.kind,
             version: version.ok_or_else(|| Error::internal(format!("the version of {reference} is missing")))?,
+            needed_by: dependants(&mut db, &project, &artifact).await?,
+            stays: stays(&mut db, &project, &artifact, push.digest).await?,
             files: self.files(&mut db, push.digest).await?,
             pushes: pushes
                 .bind(&project.name)
                 .bind(&artifact)
                 .bind(push.digest)
-                .bind(PUSHES_SHOWN)
+                .bind(NEWEST_SHOWN)
                 .all(&mut db)
                 .await?,
             artifact,

@@ -1,11 +1,19 @@
 //! From a request to a draft.
 
+use std::sync::Arc;
+
 use pinion_model::{
     Code, Error, Name, Result,
     access::Right,
-    environment::{Attributes, EnvironmentSummary},
-    plan::{Action, Draft, Environments, Promotion, Proposal, Request, Wish, draft_promotion},
+    environment::{Attributes, Environment, EnvironmentSummary, Settings},
+    name::DEFAULT_ENVIRONMENT,
+    plan::{
+        Action, Draft, Environments, Promotion, Proposal, Request, Wish, draft_promotion, draft_restore, draft_undo,
+    },
+    time::Moment,
 };
+
+use serde_json::Value;
 
 use crate::{
     artifacts::{require_artifacts, resolve},
@@ -23,6 +31,7 @@ pub(super) fn target<'a>(project: &'a ProjectView, name: &Name, action: Action) 
     let (right, doing) = match action {
         Action::Promote => (Right::Release, "promote to"),
         Action::Push | Action::Pin | Action::Unpin => (Right::Release, "change the pins of"),
+        Action::Undo | Action::Restore => (Right::Release, "take back changes in"),
         Action::Attributes => (Right::Release, "edit the attributes of"),
         Action::Create | Action::Settings => (Right::Administer, "edit the settings of"),
     };
@@ -36,14 +45,14 @@ pub(super) async fn from_request(
 ) -> Result<(Draft, Environments)> {
     let draft = match request {
         Request::Promote(promotion) => return from_promotion(db, project, promotion).await,
-        Request::Pin { environment, references, reason } => {
+        Request::Pin { environment, references, acknowledge, reason } => {
             target(project, environment, Action::Pin)?;
             let mut proposals = Vec::new();
             for reference in references {
                 let push = resolve(db, project, reference).await?;
                 proposals.push(Proposal::chosen(environment, Wish::pin(&reference.artifact, &push)));
             }
-            Draft::new(Action::Pin, reason.clone(), proposals)
+            Draft { acknowledge: acknowledge.clone(), ..Draft::new(Action::Pin, reason.clone(), proposals) }
         }
         Request::Unpin { environment, artifacts, reason } => {
             target(project, environment, Action::Unpin)?;
@@ -51,20 +60,33 @@ pub(super) async fn from_request(
             let proposals = artifacts.iter().map(|artifact| Proposal::chosen(environment, Wish::unpin(artifact)));
             Draft::new(Action::Unpin, reason.clone(), proposals.collect())
         }
+        Request::Undo { environment, revision, except, reason } => {
+            let mut draft = undo(db, project, target(project, environment, Action::Undo)?, *revision).await?;
+            draft.except(except)?;
+            Draft { reason: reason.clone(), ..draft }
+        }
+        Request::Restore { environment, at, pins_only, except, reason } => {
+            let summary = target(project, environment, Action::Restore)?;
+            let (then, now) =
+                (load_at(db, project, summary, Some(*at)).await?, load_at(db, project, summary, None).await?);
+            let mut draft = draft_restore(
+                &then,
+                &now,
+                fallback(db, project, summary).await?.as_ref().map(|it| &it.pins),
+                *pins_only,
+            );
+            draft.except(except)?;
+            Draft { reason: reason.clone(), ..draft }
+        }
         Request::Attributes { environment, attributes, since, reason } => {
             target(project, environment, Action::Attributes)?;
             let proposal = Proposal::chosen(environment, attributes_wish(attributes)?).seen_at(*since);
             Draft::new(Action::Attributes, reason.clone(), vec![proposal])
         }
         Request::Settings { environment, settings, since, reason } => {
-            let from = &target(project, environment, Action::Settings)?.settings;
-            let to = settings.applied_to(from);
-            check_settings(project, environment, from, &to)?;
-            Draft::new(
-                Action::Settings,
-                reason.clone(),
-                vec![Proposal::chosen(environment, Wish::Settings(to)).seen_at(*since)],
-            )
+            let to = settings.applied_to(&target(project, environment, Action::Settings)?.settings);
+            let proposal = Proposal::chosen(environment, settings_wish(project, environment, &to)?).seen_at(*since);
+            Draft::new(Action::Settings, reason.clone(), vec![proposal])
         }
     };
     let before = load_affected(db, project, &draft.proposals).await?;
@@ -81,16 +103,64 @@ async fn from_promotion(
         None => project.source(&promotion.from.name)?,
         Some(_) => project.environment(&promotion.from.name, Right::Read, "read the history of")?,
     };
-    let source = load_at(db, &project.name, source, promotion.from.at).await?;
-    let before = load_current(db, &project.name, with_overlay_partners(project, &targets, false)).await?;
-    let targets: Vec<_> = promotion.to.iter().map(|name| &before[name]).collect();
-    Ok((draft_promotion(promotion, source, &targets)?, before))
+    let source = load_at(db, project, source, promotion.from.at).await?;
+    let before = load_current(db, project, with_overlay_partners(project, &targets, false)).await?;
+    let targets: Vec<_> = promotion.to.iter().map(|name| &*before[name]).collect();
+    Ok((draft_promotion(promotion, &source, &targets)?, before))
+}
+
+async fn undo(
+    db: &mut Connection,
+    project: &ProjectView,
+    summary: &EnvironmentSummary,
+    revision: Option<u32>,
+) -> Result<Draft> {
+    let revision = revision.unwrap_or(summary.revision as u32);
+    let earlier = revision.checked_sub(1).ok_or_else(|| {
+        Error::invalid(format!("Revision 0 is the creation of {}, which cannot be undone.", summary.name))
+            .remedy("Archive it instead.")
+    })?;
+    let after = load_at(db, project, summary, Some(Moment::Revision(revision))).await?;
+    let (before, now) = (
+        load_at(db, project, summary, Some(Moment::Revision(earlier))).await?,
+        load_at(db, project, summary, None).await?,
+    );
+    let draft = draft_undo(&before, &after, &now, fallback(db, project, summary).await?.as_ref().map(|it| &it.pins));
+    for proposal in &draft.proposals {
+        if let Wish::Settings(settings) = &proposal.wish {
+            settings_wish(project, &summary.name, settings)?;
+        }
+    }
+    Ok(draft)
+}
+
+/// `_default`, if the environment is an overlay.
+async fn fallback(
+    db: &mut Connection,
+    project: &ProjectView,
+    summary: &EnvironmentSummary,
+) -> Result<Option<Arc<Environment>>> {
+    let default = project.find(DEFAULT_ENVIRONMENT).filter(|_| summary.settings.overlay);
+    Ok(load_current(db, project, default).await?.into_values().next())
+}
+
+/// Settings take an admin, by whichever action they come.
+pub(super) fn settings_wish(project: &ProjectView, environment: &Name, to: &Settings) -> Result<Wish> {
+    check_settings(project, environment, &target(project, environment, Action::Settings)?.settings, to)?;
+    Ok(Wish::Settings(to.clone()))
 }
 
 pub(super) fn attributes_wish(attributes: &Attributes) -> Result<Wish> {
-    fn depth(value: &serde_json::Value) -> usize {
-        let objects = value.as_object().into_iter().flat_map(|object| object.values());
-        1 + objects.chain(value.as_array().into_iter().flatten()).map(depth).max().unwrap_or(0)
+    fn parts(value: &Value) -> impl Iterator<Item = &Value> {
+        value.as_object().into_iter().flat_map(|object| object.values()).chain(value.as_array().into_iter().flatten())
+    }
+    fn depth(value: &Value) -> usize {
+        1 + parts(value).map(depth).max().unwrap_or(0)
+    }
+    /// An integer past 64 bits has been read as the nearest float.
+    fn has_rounded_integer(value: &Value) -> bool {
+        value.as_f64().is_some_and(|number| value.is_f64() && number.abs() >= i64::MAX as f64)
+            || parts(value).any(has_rounded_integer)
     }
     if json_text(attributes).len() > MAX_ATTRIBUTE_BYTES
         || attributes.values().any(|value| depth(value) > MAX_ATTRIBUTE_DEPTH)
@@ -98,6 +168,10 @@ pub(super) fn attributes_wish(attributes: &Attributes) -> Result<Wish> {
         let detail =
             format!("The attributes are over {MAX_ATTRIBUTE_BYTES} bytes, or over {MAX_ATTRIBUTE_DEPTH} levels deep.");
         return Err(Error::new(Code::TooLarge, detail).remedy("Keep large data in an artifact."));
+    }
+    if let Some((key, _)) = attributes.iter().find(|(_, value)| has_rounded_integer(value)) {
+        return Err(Error::invalid(format!("The attribute {key:?} holds a number too large to keep exactly."))
+            .remedy("Put it in quotes."));
     }
     Ok(Wish::Attributes(attributes.clone()))
 }
@@ -111,7 +185,7 @@ pub(crate) async fn load_affected(
     let is_target = |it: &&EnvironmentSummary| proposals.iter().any(|proposal| proposal.environment == it.name);
     let targets: Vec<_> = project.environments.iter().filter(is_target).collect();
     let makes_overlay = proposals.iter().any(|it| matches!(&it.wish, Wish::Settings(settings) if settings.overlay));
-    load_current(db, &project.name, with_overlay_partners(project, &targets, makes_overlay)).await
+    load_current(db, project, with_overlay_partners(project, &targets, makes_overlay)).await
 }
 
 /// An overlay needs `_default`, and `_default` reaches every overlay.

@@ -1,6 +1,7 @@
 //! The one way to change an environment: authorize, evaluate, then write lines, revision, history and event together.
 
 mod draft;
+mod foresight;
 mod reviewed;
 mod store;
 
@@ -9,7 +10,7 @@ use pinion_model::{
     plan::{self, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Submission},
 };
 
-pub(crate) use self::{draft::load_affected, store::store};
+pub(crate) use self::{draft::load_affected, foresight::foresee, store::store};
 use crate::{
     Actor, Engine,
     db::Connection,
@@ -23,7 +24,8 @@ impl Engine {
     pub async fn plan(&self, actor: &Actor, project: &Name, submission: &Submission) -> Result<Plan> {
         let (mut db, project) = self.read(actor, project).await?;
         let (draft, before) = draft_of(&mut db, &project, submission).await?;
-        let evaluation = evaluate(&mut db, &project, draft, &before).await?;
+        let mut evaluation = evaluate(&mut db, &project, draft, &before).await?;
+        foresee(&mut db, &project, &mut evaluation).await?;
         Ok(visible_part(&project, evaluation.plan, Vec::new()).plan)
     }
 
@@ -31,9 +33,10 @@ impl Engine {
     pub async fn change(&self, actor: &Actor, project: &Name, submission: &Submission) -> Result<Change> {
         require_member(actor, project)?;
         self.write(actor, Some(project), submission, |mut write| async move {
-            let project = ProjectView::load(&mut write.db, &write.actor, project).await?;
+            let project = write.project(project).await?;
             let (draft, before) = draft_of(&mut write.db, &project, submission).await?;
-            let evaluation = evaluate(&mut write.db, &project, draft, &before).await?;
+            let mut evaluation = evaluate(&mut write.db, &project, draft, &before).await?;
+            foresee(&mut write.db, &project, &mut evaluation).await?;
             apply(write, &project, evaluation).await
         })
         .await
@@ -74,13 +77,15 @@ pub(crate) async fn evaluate(
     Err(Error::new(Code::StalePlan, detail).remedy("Nothing was changed. Review a new plan."))
 }
 
-/// Stores and commits an evaluated plan, unless a conflict refuses it.
+/// Stores and commits an evaluated plan, unless something refuses it.
 pub(crate) async fn apply(mut write: Write, project: &ProjectView, evaluation: Evaluation) -> Result<Change> {
     if !evaluation.plan.allowed {
         return Err(visible_part(project, evaluation.plan, Vec::new()).plan.into_refusal());
     }
     let revisions = store(&mut write, &evaluation).await?;
-    write.commit(visible_part(project, evaluation.plan, revisions)).await
+    let change = write.commit(visible_part(project, evaluation.plan, revisions)).await?;
+    project.engine.0.environments.keep(evaluation.after.values());
+    Ok(change)
 }
 
 /// A change to `_default` reaches overlays that its author may have no right to see.

@@ -5,19 +5,14 @@ use std::collections::{BTreeSet, HashMap};
 use pinion_model::{
     Digest, Error, Name, Result,
     access::Right,
-    environment::Pins,
-    plan::{Action, Draft, Environments, Proposal, Reason, Reviewed, ReviewedEdit, ReviewedLine, Source, Wish},
+    environment::{Environment, Pins},
+    plan::{Action, Draft, Environments, Proposal, Reason, Reviewed, ReviewedEdit, ReviewedLine, Wish},
     time::Moment,
     version::Push,
 };
 
-use super::draft::{attributes_wish, load_affected, target};
-use crate::{
-    artifacts::readable_pushes,
-    db::Connection,
-    environments::{check_settings, load_at},
-    project::ProjectView,
-};
+use super::draft::{attributes_wish, load_affected, settings_wish, target};
+use crate::{artifacts::readable_pushes, db::Connection, environments::load_at, project::ProjectView};
 
 fn altered(fault: String) -> Error {
     Error::invalid(format!("The plan cannot be applied: {fault}."))
@@ -30,7 +25,8 @@ pub(super) async fn from_reviewed(
     plan: &Reviewed,
 ) -> Result<(Draft, Environments)> {
     if plan.project != project.name {
-        return Err(altered(format!("it is for project {}, not {}", plan.project, project.name)));
+        return Err(Error::invalid(format!("The plan is for project {}, not {}.", plan.project, project.name))
+            .remedy(format!("Apply it there, with --project {}.", plan.project)));
     }
     if matches!(plan.action, Action::Push | Action::Create) {
         return Err(Error::invalid(format!("The plan of a {} only shows what would happen.", plan.action))
@@ -42,61 +38,66 @@ pub(super) async fn from_reviewed(
         target(project, name, plan.action)?;
     }
     // Each settings line is checked against the project as it is, so two together could make a circle of upstreams.
-    if plan.action == Action::Settings && lines.len() > 1 {
+    if lines.iter().filter(|line| matches!(line.edit, ReviewedEdit::Settings { .. })).count() > 1 {
         return Err(altered("it edits the settings of several environments".into()));
     }
 
-    let mut draft = Draft::new(plan.action, plan.reason.clone(), Vec::new());
-    if plan.action == Action::Promote {
+    let mut draft =
+        Draft { acknowledge: plan.acknowledge.clone(), ..Draft::new(plan.action, plan.reason.clone(), Vec::new()) };
+    let mut then = None;
+    if matches!(plan.action, Action::Promote | Action::Undo | Action::Restore) {
         let source = plan.source.as_ref().ok_or_else(|| altered("it names no source".into()))?;
-        (draft.source, draft.offered) = (Some(source.clone()), offered_by(db, project, source, &lines).await?);
+        let environment =
+            load_at(db, project, project.source(&source.environment)?, Some(Moment::Revision(source.revision))).await?;
+        (draft.source, draft.offered) = (Some(source.clone()), readable_pins(db, project, &environment, &lines).await?);
+        then = Some(environment).filter(|_| plan.action != Action::Promote);
     }
     let pinnable = if plan.action == Action::Pin { pinnable(db, project, &lines).await? } else { HashMap::new() };
 
-    let except: BTreeSet<&Name> = plan.except.iter().collect();
     for line in lines {
-        let wish = match (plan.action, &line.edit) {
-            (Action::Promote, ReviewedEdit::Pin { artifact, to, .. }) => match draft.offered.get(artifact) {
+        // What an undo or a restore goes back to must be this environment's own past.
+        let then = then.as_ref().filter(|then| then.summary.name == line.environment);
+        let wish = match (plan.action, &line.edit, then) {
+            (Action::Promote, ReviewedEdit::Pin { artifact, to, .. }, _) => match draft.offered.get(artifact) {
                 Some(pin) if Some(pin.push.digest) == *to => Wish::pin(artifact, &pin.push),
                 None if line.reason == Reason::Pruned => Wish::Unpin(artifact.clone(), Some(*to)),
                 _ => return Err(altered(format!("its source did not pin that version of {artifact}"))),
             },
-            (Action::Pin, ReviewedEdit::Pin { artifact, to: Some(digest), .. }) => {
+            (_, ReviewedEdit::Pin { artifact, to, inherited, .. }, Some(then)) => match then.pins.get(artifact) {
+                Some(pin) if Some(pin.push.digest) == *to && !inherited => Wish::pin(artifact, &pin.push),
+                pin if pin.is_none_or(|pin| pin.inherited) => Wish::Unpin(artifact.clone(), Some(*to)),
+                _ => return Err(altered(format!("{artifact} was at another version then"))),
+            },
+            (Action::Pin, ReviewedEdit::Pin { artifact, to: Some(digest), .. }, _) => {
                 let push = pinnable.get(&(artifact.clone(), *digest));
                 Wish::pin(
                     artifact,
                     push.ok_or_else(|| altered(format!("there is no {artifact}@{digest} that you may read")))?,
                 )
             }
-            (Action::Unpin, ReviewedEdit::Pin { artifact, to, .. }) => Wish::Unpin(artifact.clone(), Some(*to)),
-            (Action::Attributes, ReviewedEdit::Attributes { to }) => attributes_wish(to)?,
-            (Action::Settings, ReviewedEdit::Settings { to }) => {
-                check_settings(
-                    project,
-                    &line.environment,
-                    &target(project, &line.environment, plan.action)?.settings,
-                    to,
-                )?;
-                Wish::Settings(to.clone())
+            (Action::Unpin, ReviewedEdit::Pin { artifact, to, .. }, _) => Wish::Unpin(artifact.clone(), Some(*to)),
+            (action, ReviewedEdit::Attributes { to }, _)
+                if action == Action::Attributes || then.is_some_and(|it| it.attributes == *to) =>
+            {
+                attributes_wish(to)?
+            }
+            (action, ReviewedEdit::Settings { to }, _)
+                if action == Action::Settings || then.is_some_and(|it| it.summary.settings == *to) =>
+            {
+                settings_wish(project, &line.environment, to)?
             }
             _ => return Err(altered(format!("a line does not fit its action, {}", plan.action))),
         };
-        let excepted = wish.artifact().is_some_and(|artifact| except.contains(artifact));
-        let proposal = Proposal::new(&line.environment, wish, line.reason.clone()).seen_at(Some(line.since));
-        draft.proposals.push(Proposal { excepted, ..proposal });
+        draft.proposals.push(Proposal::new(&line.environment, wish, line.reason.clone()).seen_at(Some(line.since)));
     }
-    let in_plan: BTreeSet<&Name> = draft.proposals.iter().filter_map(|it| it.wish.artifact()).collect();
-    if let Some(stray) = except.difference(&in_plan).next() {
-        return Err(Error::invalid(format!("{stray} is excepted, but the plan has no line for it."))
-            .remedy("Check its spelling."));
-    }
+    draft.except(&plan.except)?;
     let before = load_affected(db, project, &draft.proposals).await?;
     Ok((draft, before))
 }
 
 fn versions_in<'a>(lines: &[&'a ReviewedLine]) -> Vec<(&'a Name, Digest, Option<i64>)> {
     let version = |line: &&'a ReviewedLine| match &line.edit {
-        ReviewedEdit::Pin { artifact, to, to_push } => {
+        ReviewedEdit::Pin { artifact, to, to_push, .. } => {
             Some((artifact, (*to)?, to_push.as_ref().map(|it| it.push_number)))
         }
         _ => None,
@@ -113,16 +114,15 @@ async fn pinnable(
 }
 
 /// The source's pins as they were reviewed, so that the reviewed digests land even if it has moved on.
-async fn offered_by(
+async fn readable_pins(
     db: &mut Connection,
     project: &ProjectView,
-    source: &Source,
+    then: &Environment,
     lines: &[&ReviewedLine],
 ) -> Result<Pins> {
-    let now = project.source(&source.environment)?;
-    let mut pins = load_at(db, &project.name, now, Some(Moment::Revision(source.revision))).await?.pins;
+    let (now, mut pins) = (project.source(&then.summary.name)?, then.pins.clone());
     // Who manages only the target may read what the upstream offers now, and not its past.
-    if !project.allows(Right::Read, &now.name) && i64::from(source.revision) != now.revision {
+    if !project.allows(Right::Read, &now.name) && then.summary.revision != now.revision {
         let readable = pinnable(db, project, lines).await?;
         let withdrawn = |(artifact, digest, _): &(&Name, Digest, _)| {
             pins.contains_key(*artifact) && !readable.contains_key(&((*artifact).clone(), *digest))

@@ -1,10 +1,12 @@
 //! Writes an evaluated plan: for each environment an event, a revision, the pins and their history.
 
+use std::collections::BTreeSet;
+
 use pinion_model::{
     Digest, Name, Result,
     environment::Environment,
     event::EventEntry,
-    plan::{Edit, Evaluation, Line, NewRevision, Plan, Source, summarize},
+    plan::{Edit, Evaluation, Line, Loss, NewRevision, Plan, Source, summarize},
 };
 use serde::Serialize;
 
@@ -20,6 +22,8 @@ struct Details<'a> {
     state: Digest,
     lines: Vec<RecordedLine<'a>>,
     conflicts: Vec<&'a str>,
+    /// The losses that the actor accepted.
+    losses: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -46,7 +50,7 @@ impl<'a> From<&'a Line> for RecordedLine<'a> {
 
 pub async fn store(write: &mut Write, Evaluation { plan, after, .. }: &Evaluation) -> Result<Vec<NewRevision>> {
     // In the order of the lines, so that `_default` comes before the overlays that follow it.
-    let mut changed: Vec<&Environment> = after.values().collect();
+    let mut changed: Vec<&Environment> = after.values().map(|it| &**it).collect();
     changed.sort_by_cached_key(|it| plan.lines.iter().position(|line| line.environment == it.summary.name));
     let mut revisions = Vec::new();
     for environment in changed {
@@ -72,7 +76,11 @@ async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environmen
         .filter(|conflict| conflict.environment == it.name)
         .map(|it| it.message.as_str())
         .collect();
-    let event = write.record_entry(entry, Details { source: &plan.source, state: it.state, lines, conflicts });
+    let is_accepted = |loss: &&Loss| loss.place.environment == it.name && plan.acknowledge.covers(&loss.place.artifact);
+    let excepted: BTreeSet<_> = plan.excepted.iter().filter_map(Line::pin).map(|pin| &pin.artifact).collect();
+    let losses = plan.losses.iter().filter(is_accepted).filter(|loss| !excepted.contains(&loss.place.artifact));
+    let losses = losses.map(|loss| loss.message.as_str()).collect();
+    let event = write.record_entry(entry, Details { source: &plan.source, state: it.state, lines, conflicts, losses });
 
     sql("INSERT INTO environments (project, name, id, first_event, revision) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (project, name) DO UPDATE SET revision = excluded.revision")
@@ -133,16 +141,24 @@ async fn store_pins(write: &mut Write, plan: &Plan, after: &pinion_model::plan::
     .bind(Rows::of(moves))
     .execute(&mut write.db)
     .await?;
+    let source = plan.source.as_ref().map(|source| &source.environment);
+    let bypassed = |it: &Environment| it.summary.settings.upstream.clone().filter(|upstream| Some(upstream) != source);
     // The current pins are copied from the history just written, so the two cannot disagree.
-    sql("INSERT INTO pins (project, environment, artifact, push_number, digest, inherited, revision)
-         SELECT h.project, h.environment, h.artifact, h.push_number, h.digest, h.inherited, h.revision
+    // An artifact's first pin, where the upstream has none either, only fills the environment and bypasses nothing.
+    sql("INSERT INTO pins (project, environment, artifact, push_number, digest, inherited, revision, bypassed)
+         SELECT h.project, h.environment, h.artifact, h.push_number, h.digest, h.inherited, h.revision,
+                CASE WHEN value ->> 2 IS NOT NULL AND h.digest IS NOT NULL AND h.inherited = 0
+                      AND (h.replaced_push IS NOT NULL OR EXISTS (
+                           SELECT 1 FROM pins AS u WHERE u.project = $1 AND u.environment = value ->> 2
+                                                     AND u.artifact = h.artifact AND u.digest IS NOT NULL))
+                     THEN value ->> 2 END
          FROM json_each($2) CROSS JOIN pin_history AS h
          WHERE h.project = $1 AND h.environment = value ->> 0 AND h.revision = CAST(value ->> 1 AS BIGINT)
          ON CONFLICT (project, environment, artifact) DO UPDATE
          SET push_number = excluded.push_number, digest = excluded.digest, inherited = excluded.inherited,
-             revision = excluded.revision")
+             revision = excluded.revision, bypassed = excluded.bypassed")
     .bind(&plan.project)
-    .bind(Rows::of(after.values().map(|it| (&it.summary.name, it.summary.revision))))
+    .bind(Rows::of(after.values().map(|it| (&it.summary.name, it.summary.revision, bypassed(it)))))
     .execute(&mut write.db)
     .await
     .map(drop)

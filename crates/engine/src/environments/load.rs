@@ -1,14 +1,19 @@
 //! Environments with their pins, from the database. The caller has checked the right to them.
 
+use std::{collections::BTreeSet, sync::Arc};
+
 use pinion_model::{
     Digest, Error, Name, Result,
     environment::{Attributes, Environment, EnvironmentSummary, LastMoved, Pin, Pins, Settings},
-    plan::Environments,
+    plan::{Environments, Place},
     time::Moment,
     version::Push,
 };
 
-use crate::db::{Connection, Json, Rows, sql};
+use crate::{
+    db::{Connection, Json, Rows, sql},
+    project::ProjectView,
+};
 
 /// The environment, the artifact, the revision that moved it, whether it is inherited, and its push unless unpinned.
 type PinRow = (Name, Name, i64, bool, Option<Push>);
@@ -36,10 +41,19 @@ from_columns!(RevisionRow {
 /// Reads the table of current pins, so history costs it nothing.
 pub async fn load_current<'a>(
     db: &mut Connection,
-    project: &Name,
+    project: &ProjectView,
     summaries: impl IntoIterator<Item = &'a EnvironmentSummary>,
 ) -> Result<Environments> {
-    let wanted: Vec<_> = summaries.into_iter().map(|it| (it, it.revision)).collect();
+    let (cache, mut environments, mut wanted) = (&project.engine.0.environments, Environments::new(), Vec::new());
+    for summary in summaries {
+        match cache.get(summary) {
+            Some(environment) => drop(environments.insert(summary.name.clone(), environment)),
+            None => wanted.push((summary, summary.revision)),
+        }
+    }
+    if wanted.is_empty() {
+        return Ok(environments);
+    }
     let pins = sql(concat!(
         "SELECT n.environment, n.artifact, n.revision, n.inherited,",
         push_columns!("p"),
@@ -47,18 +61,36 @@ pub async fn load_current<'a>(
          LEFT JOIN pushes AS p ON p.project = n.project AND p.artifact = n.artifact AND p.number = n.push_number
          WHERE n.project = $1 AND n.environment IN (SELECT value ->> 0 FROM json_each($2))"
     ));
-    let pins = pins.bind(project).bind(Rows::keys(wanted.iter().map(|(it, _)| &it.name))).all(db).await?;
-    assemble(db, project, &wanted, pins).await
+    let pins = pins.bind(&project.name).bind(Rows::keys(wanted.iter().map(|(it, _)| &it.name))).all(db).await?;
+    let mut loaded = assemble(db, &project.name, &wanted, pins).await?;
+    cache.keep(loaded.values());
+    environments.append(&mut loaded);
+    Ok(environments)
+}
+
+/// The pins of these environments that went past their upstream, which has still never pinned them.
+pub async fn hotfixes<'a>(
+    db: &mut Connection,
+    project: &Name,
+    environments: impl IntoIterator<Item = &'a Name>,
+) -> Result<BTreeSet<Place>> {
+    let pins = sql("SELECT n.environment, n.artifact FROM json_each($2) CROSS JOIN pins AS n
+         WHERE n.project = $1 AND n.environment = value ->> 0 AND n.bypassed > '' AND n.bypassed IS NOT NULL
+           AND NOT EXISTS (SELECT 1 FROM pin_history AS h WHERE h.project = $1 AND h.artifact = n.artifact
+                                                            AND h.digest = n.digest AND h.environment = n.bypassed)");
+    let pins = pins.bind(project).bind(Rows::keys(environments)).all(db).await?;
+    Ok(pins.into_iter().map(|(environment, artifact)| Place { environment, artifact }).collect())
 }
 
 pub async fn load_at(
     db: &mut Connection,
-    project: &Name,
+    view: &ProjectView,
     now: &EnvironmentSummary,
     at: Option<Moment>,
-) -> Result<Environment> {
+) -> Result<Arc<Environment>> {
+    let project = &view.name;
     let mut loaded = match revision_at(db, project, now, at).await? {
-        revision if revision == now.revision => load_current(db, project, [now]).await?,
+        revision if revision == now.revision => load_current(db, view, [now]).await?,
         revision => {
             // `pins` has a row for every artifact that was ever pinned here, so this is one look-up for each.
             let pins = sql(concat!(
@@ -119,7 +151,7 @@ async fn assemble(
         .all(db)
         .await?;
 
-    let mut environments = Environments::new();
+    let mut environments = std::collections::BTreeMap::new();
     for (id, row) in revisions {
         let RevisionRow { environment: name, revision, state, settings, .. } = row;
         let summary = EnvironmentSummary { name: name.clone(), id, revision, state, settings };
@@ -135,5 +167,5 @@ async fn assemble(
             None => drop(environment.last_moved.unpinned.insert(artifact, revision)),
         }
     }
-    Ok(environments)
+    Ok(environments.into_iter().map(|(name, it)| (name, Arc::new(it))).collect())
 }

@@ -1,15 +1,18 @@
 //! Reading and creating environments.
 
+mod cache;
 mod history;
 mod load;
 mod settings;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use pinion_model::{
     Error, Name, Result,
     access::{Right, Scope},
+    comparison::{Comparison, ComparisonRequest},
     environment::{Environment, EnvironmentSummary, NewEnvironment, Settings},
+    graph::Graph,
     matrix::{Matrix, MatrixFilter, in_promotion_order},
     page::Paging,
     plan::{Action, Draft, Proposal, Wish},
@@ -17,8 +20,9 @@ use pinion_model::{
 };
 
 pub(crate) use self::{
+    cache::Cache,
     history::load_revision,
-    load::{load_at, load_current},
+    load::{hotfixes, load_at, load_current},
     settings::check_settings,
 };
 use crate::{
@@ -32,13 +36,28 @@ use crate::{
 impl Engine {
     /// Each after its upstream. Archived ones are included.
     pub async fn environments(&self, actor: &Actor, project: &Name) -> Result<Vec<EnvironmentSummary>> {
-        let project = ProjectView::load(&mut *self.0.database.connection().await?, actor, project).await?;
+        let project = ProjectView::load(self, &mut *self.0.database.connection().await?, actor, project).await?;
         Ok(in_promotion_order(project.visible().cloned().collect(), |it| it))
     }
 
-    pub async fn environment(&self, actor: &Actor, project: &Name, which: &EnvironmentAt) -> Result<Environment> {
+    pub async fn environment(&self, actor: &Actor, project: &Name, which: &EnvironmentAt) -> Result<Arc<Environment>> {
         let (mut db, project) = self.read(actor, project).await?;
-        load_at(&mut db, &project.name, project.environment(&which.name, Right::Read, "read")?, which.at).await
+        load_at(&mut db, &project, project.environment(&which.name, Right::Read, "read")?, which.at).await
+    }
+
+    pub async fn compare(&self, actor: &Actor, project: &Name, request: &ComparisonRequest) -> Result<Comparison> {
+        let from = self.environment(actor, project, &request.from).await?;
+        Ok(Comparison::new(&from, &*self.environment(actor, project, &request.to).await?))
+    }
+
+    pub async fn graph(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        which: &EnvironmentAt,
+        focus: Option<&Name>,
+    ) -> Result<Graph> {
+        Graph::new(&*self.environment(actor, project, which).await?, focus)
     }
 
     pub async fn matrix(
@@ -50,8 +69,9 @@ impl Engine {
     ) -> Result<Matrix> {
         let (mut db, project) = self.read(actor, project).await?;
         let live: Vec<_> = project.visible().filter(|it| !it.settings.archived).collect();
-        let mut loaded = load_current(&mut db, &project.name, live.iter().copied()).await?;
-        let mut columns: Vec<Environment> = live.iter().filter_map(|it| loaded.remove(&it.name)).collect();
+        let loaded = load_current(&mut db, &project, live.iter().copied()).await?;
+        let mut columns: Vec<&Environment> = live.iter().map(|it| &*loaded[&it.name]).collect();
+        let hotfixes = hotfixes(&mut db, &project.name, loaded.keys()).await?;
         // Most projects never use `_default`, and an empty column would only take room.
         let is_upstream = |name| live.iter().any(|it| it.settings.upstream.as_ref() == Some(name));
         let default = Name::default_environment();
@@ -60,14 +80,14 @@ impl Engine {
         }
         let kinds = sql("SELECT name, kind FROM artifacts WHERE project = $1").bind(&project.name).all(&mut db).await?;
         let kinds: BTreeMap<Name, String> = kinds.into_iter().collect();
-        Ok(Matrix::new(&in_promotion_order(columns, |it| &it.summary), &kinds, filter, paging))
+        Ok(Matrix::new(&in_promotion_order(columns, |it| &it.summary), &hotfixes, &kinds, filter, paging))
     }
 
     pub async fn create_environment(&self, actor: &Actor, project: &Name, new: &NewEnvironment) -> Result<Environment> {
         require_member(actor, project)?;
         self.write(actor, Some(project), ("create environment", new), |mut write| async move {
             write.actor.rights.require(Right::Administer, &Scope::project(project), "create environments")?;
-            let project = ProjectView::load(&mut write.db, &write.actor, project).await?;
+            let project = write.project(project).await?;
             if new.name.eq_ignore_ascii_case(LATEST) {
                 return Err(Error::invalid(
                     "`latest` means an artifact's newest push, so it is no environment's name.",
@@ -93,10 +113,10 @@ pub(crate) async fn create(
     name: Name,
     settings: Settings,
 ) -> Result<Environment> {
-    let mut before = load_current(&mut write.db, &project.name, project.find(&Name::default_environment())).await?;
-    before.insert(name.clone(), Environment::unborn(&write.engine.0.server_id, &project.name, name.clone()));
+    let mut before = load_current(&mut write.db, project, project.find(&Name::default_environment())).await?;
+    before.insert(name.clone(), Environment::unborn(&write.engine.0.server_id, &project.name, name.clone()).into());
     let draft = Draft::new(Action::Create, None, vec![Proposal::chosen(&name, Wish::Settings(settings))]);
     let mut evaluation = changes::evaluate(&mut write.db, project, draft, &before).await?;
     changes::store(write, &evaluation).await?;
-    evaluation.after.remove(&name).ok_or_else(|| Error::internal("creation made no revision"))
+    evaluation.after.remove(&name).map(Arc::unwrap_or_clone).ok_or_else(|| Error::internal("creation made no revision"))
 }

@@ -19,6 +19,7 @@ use pinion_model::{
     words::list,
 };
 
+pub(crate) use self::order::Lineages;
 use crate::{Actor, Engine, blocking, project::ProjectView};
 
 /// The push of one tar archive, whose sender has no client to work out a manifest.
@@ -29,6 +30,7 @@ pub struct ArchivePush {
     pub scm: Option<Scm>,
     pub reason: Option<String>,
     pub allow_older: bool,
+    pub acknowledge: pinion_model::plan::Acknowledged,
     pub dry_run: bool,
 }
 
@@ -67,7 +69,7 @@ impl Engine {
         push: ArchivePush,
         body: impl BufRead + Send + 'static,
     ) -> Result<Change> {
-        let ArchivePush { environment, name, scm, reason, allow_older, dry_run } = push;
+        let ArchivePush { environment, name, scm, reason, allow_older, acknowledge, dry_run } = push;
         let mut spool = self.spool_for(actor, project, &environment).await?;
         let (artifact, spool) = blocking(move || {
             let archive::Archive { manifest, folder, .. } = archive::read(body, &mut spool)?;
@@ -88,14 +90,24 @@ impl Engine {
             ))
         })
         .await?;
-        let request =
-            PushRequest { environment, artifacts: vec![artifact], lineages: Vec::new(), reason, allow_older, dry_run };
+        let request = PushRequest {
+            environment,
+            artifacts: vec![artifact],
+            lineages: Vec::new(),
+            reason,
+            allow_older,
+            acknowledge,
+            dry_run,
+        };
         self.push_spooled(actor, project, request, spool).await
     }
 
     /// Only who may push gets to fill the disk.
     async fn spool_for(&self, actor: &Actor, project: &Name, environment: &Name) -> Result<Spool> {
-        target(&ProjectView::load(&mut *self.0.database.connection().await?, actor, project).await?, environment)?;
+        target(
+            &ProjectView::load(self, &mut *self.0.database.connection().await?, actor, project).await?,
+            environment,
+        )?;
         Ok(Spool::new(&self.0.scratch))
     }
 

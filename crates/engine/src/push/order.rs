@@ -49,13 +49,28 @@ pub(super) async fn current_pins(
     Ok(pins.bind(project).bind(environment).bind(Rows::keys(artifacts)).all(db).await?.into_iter().collect())
 }
 
+/// What pushes have reported of their commits' nearest ancestors.
+pub(crate) struct Lineages(HashMap<String, Vec<String>>);
+
+impl Lineages {
+    pub async fn load(db: &mut Connection, project: &Name, commits: BTreeSet<&String>) -> Result<Self> {
+        let lineages = sql("SELECT commit_id, ancestors FROM lineages
+                            WHERE project = $1 AND commit_id IN (SELECT value ->> 0 FROM json_each($2))");
+        let lineages: Vec<(String, Json<_>)> = lineages.bind(project).bind(Rows::keys(commits)).all(db).await?;
+        Ok(Self(lineages.into_iter().map(|(commit, Json(ancestors))| (commit, ancestors)).collect()))
+    }
+
+    pub fn descends(&self, commit: &str, from: &str) -> bool {
+        self.0.get(commit).into_iter().flatten().any(|start| from.starts_with(start) || start.starts_with(from))
+    }
+}
+
 /// How the commits of one push stand to those behind the pins that it meets.
 pub(super) struct Order<'a> {
     project: &'a Name,
     request: &'a PushRequest,
     pins: HashMap<Name, CurrentPin>,
-    /// What earlier pushes reported of their commits.
-    ancestors: HashMap<String, Vec<String>>,
+    lineages: Lineages,
 }
 
 impl<'a> Order<'a> {
@@ -63,26 +78,19 @@ impl<'a> Order<'a> {
         let pins =
             current_pins(db, project, &request.environment, request.artifacts.iter().map(|it| &it.name).collect())
                 .await?;
-        let commits: BTreeSet<_> = pins.values().filter_map(|pin| pin.seen_commit.as_ref()).collect();
-        let lineages = sql("SELECT commit_id, ancestors FROM lineages
-                            WHERE project = $1 AND commit_id IN (SELECT value ->> 0 FROM json_each($2))");
-        let lineages: Vec<(String, Json<_>)> = lineages.bind(project).bind(Rows::keys(commits)).all(db).await?;
-        Ok(Self {
-            project,
-            request,
-            pins,
-            ancestors: lineages.into_iter().map(|(commit, Json(it))| (commit, it)).collect(),
-        })
+        let lineages =
+            Lineages::load(db, project, pins.values().filter_map(|pin| pin.seen_commit.as_ref()).collect()).await?;
+        Ok(Self { project, request, pins, lineages })
     }
 
     /// The pinned commit, if it is known to descend from the pushed one. Either side's clone may be the one that knows.
     fn newer_commit(&self, artifact: &PushedArtifact) -> Option<&str> {
         let (scm, pin) = (artifact.scm.as_ref()?, self.pins.get(&artifact.name)?);
         let pinned = pin.seen_commit.as_ref().filter(|_| pin.shares_branch_with(scm))?;
-        let mut ancestors = self.ancestors.get(pinned).into_iter().flatten();
+
         let mut lineages = self.request.lineages.iter().filter(|lineage| lineage.commit == scm.commit);
-        let is_newer = ancestors.any(|start| scm.commit.starts_with(start) || start.starts_with(&scm.commit))
-            || lineages.any(|lineage| lineage.descendants.contains(pinned));
+        let is_newer =
+            self.lineages.descends(pinned, &scm.commit) || lineages.any(|lineage| lineage.descendants.contains(pinned));
         is_newer.then_some(pinned)
     }
 
@@ -130,7 +138,7 @@ impl<'a> Order<'a> {
             .request
             .lineages
             .iter()
-            .filter(|it| !it.ancestors.is_empty() && !self.ancestors.contains_key(&it.commit));
+            .filter(|it| !it.ancestors.is_empty() && !self.lineages.0.contains_key(&it.commit));
         let starts = |ids: &[String]| {
             json_text(&ids.iter().map(|id| id.get(..ANCESTOR_DIGITS).unwrap_or(id)).collect::<Vec<_>>())
         };

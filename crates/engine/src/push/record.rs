@@ -18,7 +18,6 @@ use super::{
 use crate::{
     blobs, changes,
     db::{Rows, json_text, sql},
-    project::ProjectView,
     write::Write,
 };
 
@@ -38,7 +37,7 @@ pub(super) async fn record(
     request: &PushRequest,
     received: &Received,
 ) -> Result<Change> {
-    let project = ProjectView::load(&mut write.db, &write.actor, project).await?;
+    let project = write.project(project).await?;
     let environment = &target(&project, &request.environment)?.name;
     let catalogue = catalogue::load(&mut write.db, &project.name, &request.artifacts).await?;
     let arrive = |pushed| Arrival::new(&write, pushed, &catalogue, received);
@@ -48,20 +47,25 @@ pub(super) async fn record(
 
     let proposals =
         arrivals.iter().map(|it| Proposal::new(environment, Wish::pin(&it.pushed.name, &it.push), Reason::Pushed));
-    let draft = Draft::new(Action::Push, request.reason.clone(), proposals.collect());
+    let draft = Draft {
+        acknowledge: request.acknowledge.clone(),
+        ..Draft::new(Action::Push, request.reason.clone(), proposals.collect())
+    };
     let before = changes::load_affected(&mut write.db, &project, &draft.proposals).await?;
-    let evaluation = changes::evaluate(&mut write.db, &project, draft, &before).await?;
+    let mut evaluation = changes::evaluate(&mut write.db, &project, draft, &before).await?;
+
+    // Foresight reads the new pushes like any others. A refusal or a dry run rolls them back.
+    let unchanged: BTreeSet<&Name> = evaluation.plan.unchanged.iter().map(|place| &place.artifact).collect();
+    let (resting, moving): (Vec<_>, Vec<_>) = arrivals.iter().partition(|it| unchanged.contains(&it.pushed.name));
+    store_artifacts(&mut write, &project.name, &moving, &resting).await?;
+    store_pushes(&mut write, &project.name, &moving).await?;
+    order.note(&mut write.db).await?;
+    changes::foresee(&mut write.db, &project, &mut evaluation).await?;
     if request.dry_run {
         return Ok(changes::visible_part(&project, evaluation.plan, Vec::new()));
     }
-
     if evaluation.plan.allowed {
-        let unchanged: BTreeSet<&Name> = evaluation.plan.unchanged.iter().map(|place| &place.artifact).collect();
-        let (resting, moving): (Vec<_>, Vec<_>) = arrivals.iter().partition(|it| unchanged.contains(&it.pushed.name));
-        store_artifacts(&mut write, &project.name, &moving, &resting).await?;
-        store_pushes(&mut write, &project.name, &moving).await?;
         store_versions(&mut write, &project.name, &moving, received).await?;
-        order.note(&mut write.db).await?;
     }
     changes::apply(write, &project, evaluation).await
 }

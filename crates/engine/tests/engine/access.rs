@@ -24,6 +24,14 @@ async fn a_grant_on_an_environment_reads_only_what_it_has_pinned() {
         refused(node.file(hidden, "pinion.toml").await, Code::NotFound);
     }
     refused(node.environment("staging").await, Code::Forbidden);
+    refused(
+        node.engine.diff(&node.actor, &node.project, &from_json(json!({"from": "A@2.0", "to": "A@3.0"}))).await,
+        Code::NotFound,
+    );
+    let found = async |text: &str| {
+        node.engine.search(&node.actor, &node.project, &digest(text).short()).await.unwrap().versions.len()
+    };
+    assert_eq!((found("A 2.0").await, found("A 3.0").await), (1, 0));
     let listed = node.engine.artifacts(&node.actor, &node.project, "", &Paging::default()).await.unwrap().items;
     assert_eq!(listed.iter().map(|it| it.latest.digest).collect::<Vec<_>>(), [digest("A 2.0")]);
     assert_eq!(

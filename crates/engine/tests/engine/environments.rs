@@ -81,6 +81,7 @@ async fn attributes_are_edited_apart_from_pins_and_are_not_promoted() {
     it.change(edit(json!({"port": 80, "odd": "\u{0}'"}), 0)).await.unwrap();
     refused(it.change(edit(json!({"port": 81}), 1)).await, Code::StalePlan);
     it.push("staging", &["A 2.0"]).await.unwrap();
+    refused(it.change(edit(json!({"id": [2e19]}), 9)).await, Code::Invalid);
     it.change(promote_all()).await.unwrap();
 
     assert_eq!(json!(it.environment("staging").await.unwrap().attributes), json!({"port": 80, "odd": "\u{0}'"}));

@@ -3,8 +3,11 @@
 mod access;
 mod audit;
 mod environments;
+mod foresight;
 mod people;
 mod promotion;
 mod push;
 mod random_operations;
 mod story;
+mod take_back;
+mod watch;

@@ -110,7 +110,10 @@ async fn a_reviewed_prune_pin_and_unpin_apply() {
         (json!({"from": "staging", "to": "production", "mode": "all", "prune": true, "except": ["C"]}), "A 2.0, C 1.0"),
         (json!({"action": "pin", "environment": "production", "references": ["A@1.0"]}), "A 1.0, C 1.0"),
         (json!({"action": "unpin", "environment": "production", "artifacts": ["C"]}), "A 1.0"),
-        (json!({"from": "production@1", "to": "production", "mode": "all"}), "A 1.0, B 1.0, C 1.0"),
+        (
+            json!({"from": "production@1", "to": "production", "mode": "all", "acknowledge": true}),
+            "A 1.0, B 1.0, C 1.0",
+        ),
     ] {
         it.apply(&it.plan(request).await.unwrap()).await.unwrap();
         assert_eq!(it.pins("production").await, after);

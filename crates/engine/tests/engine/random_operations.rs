@@ -9,7 +9,7 @@ use crate::{audit::verified_events, story::*};
 
 const ARTIFACTS: [&str; 5] = ["a", "b", "c", "d", "e"];
 const ENVIRONMENTS: [&str; 5] = ["_default", "staging", "production", "lab", "loose"];
-const SEEDS: u64 = 4;
+const SEEDS: u64 = 6;
 const STEPS: usize = 120;
 
 fn pick(random: &mut Rng, from: [&'static str; 5]) -> &'static str {
@@ -28,12 +28,16 @@ fn random_version(random: &mut Rng, artifact: &str) -> String {
 
 fn random_request(random: &mut Rng) -> Value {
     let (from, to, artifact) = (pick(random, ENVIRONMENTS), pick(random, ENVIRONMENTS), pick(random, ARTIFACTS));
-    match random.u8(..9) {
+    match random.u8(..12) {
         0 => json!({"from": from, "to": to, "artifacts": [artifact]}),
         1 | 2 => json!({"from": from, "to": to, "artifacts": [artifact], "mode": "with_dependencies"}),
         3 => json!({"from": from, "to": to, "mode": "all", "prune": random.bool()}),
-        4 => json!({"from": format!("{from}@{}", random.u8(..6)), "to": to, "mode": "all", "except": [artifact]}),
+        4 => {
+            json!({"from": format!("{from}@{}", random.u8(..6)), "to": to, "mode": "all", "except": [artifact], "acknowledge": true})
+        }
         5 => json!({"action": "pin", "environment": to, "references": [format!("{artifact}@{from}")]}),
+        9 | 10 => json!({"action": "undo", "environment": to, "revision": random.u8(1..8)}),
+        11 => json!({"action": "restore", "environment": to, "at": random.u8(..8).to_string()}),
         6 | 7 => json!({"action": "unpin", "environment": to, "artifacts": [artifact]}),
         _ => json!({"action": "settings", "environment": "lab", "settings": {"overlay": random.bool()}}),
     }

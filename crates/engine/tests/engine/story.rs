@@ -220,7 +220,7 @@ impl Story {
     }
 
     pub async fn environment(&self, at: &str) -> Result<Environment> {
-        self.engine.environment(&self.actor, &self.project, &at.parse()?).await
+        self.engine.environment(&self.actor, &self.project, &at.parse()?).await.map(Arc::unwrap_or_clone)
     }
 
     /// Such as `tls 1.0, web 2.0 (inherited)`.
@@ -234,7 +234,7 @@ impl Story {
 
     pub async fn file(&self, reference: &str, path: &str) -> Result<Vec<u8>> {
         use futures_util::TryStreamExt;
-        let download = self.engine.download_file(&self.actor, &self.project, &reference.parse()?, path).await?;
+        let (_, download) = self.engine.download_file(&self.actor, &self.project, &reference.parse()?, path).await?;
         download.content.map_ok(Vec::from).try_concat().await
     }
 

@@ -17,6 +17,10 @@ pub(super) fn added_conflicts(draft: &Draft, before: &Environment, after: &Envir
     if policy == DependencyPolicy::Ignore {
         return Vec::new();
     }
+    let added = violations(&after.pins);
+    if added.is_empty() {
+        return Vec::new();
+    }
     let identity = |violation: &Violation| (violation.artifact.clone(), violation.needs.to_string());
     let existing: BTreeSet<_> = violations(&before.pins).iter().map(identity).collect();
     let proposals = draft.proposals.iter().filter(|proposal| proposal.environment == *environment);
@@ -29,7 +33,7 @@ pub(super) fn added_conflicts(draft: &Draft, before: &Environment, after: &Envir
         })
         .collect();
 
-    let added = violations(&after.pins).into_iter().filter(|violation| !existing.contains(&identity(violation)));
+    let added = added.into_iter().filter(|violation| !existing.contains(&identity(violation)));
     added
         .map(|violation| {
             let upwards = std::iter::successors(Some(&violation.artifact), |artifact| needed_by.get(artifact).copied());
@@ -51,6 +55,12 @@ fn remedy(draft: &Draft, violation: &Violation, before: &Environment, after: &En
     let dependant_moves = digest_in(before, artifact) != digest_in(after, artifact);
     let offered = |name| draft.offered.get(name).map(|pin| &pin.push);
 
+    if matches!(draft.action, Action::Undo | Action::Restore) {
+        return (
+            format!("Take {artifact} and {needed} back together, by restoring a revision at which both were right."),
+            None,
+        );
+    }
     if dependant_moves {
         return match &draft.source {
             Some(_) if offered(needed).is_some_and(|push| needs.is_met_by(push)) => {
@@ -71,7 +81,9 @@ fn remedy(draft: &Draft, violation: &Violation, before: &Environment, after: &En
     };
     match offered(artifact) {
         Some(push) if push.enforced().all(|it| it.name != *needed || it.is_met_by(&moved.push)) => (
-            format!("Promote {artifact} too: the source's version of it accepts this {needed}."),
+            format!(
+                "Promote {artifact} too, by name or with dependants (--with-dependants): its version there accepts this {needed}."
+            ),
             Some(artifact.clone()),
         ),
         _ => (

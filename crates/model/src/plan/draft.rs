@@ -1,8 +1,10 @@
 //! What is wanted, with every reference resolved, before it is compared with what is there.
 
-use super::{Action, Place, Reason, Source};
+use std::collections::BTreeSet;
+
+use super::{Acknowledged, Action, MovedSince, Place, Reason, Source};
 use crate::{
-    Digest, Name,
+    Digest, Error, Name, Result,
     environment::{Attributes, Pins, Settings},
     version::Push,
 };
@@ -16,11 +18,36 @@ pub struct Draft {
     /// The source's pins, in which a conflict's remedy is looked for.
     pub offered: Pins,
     pub kept: Vec<Place>,
+    pub moved_since: Vec<MovedSince>,
+    pub acknowledge: Acknowledged,
 }
 
 impl Draft {
     pub fn new(action: Action, reason: Option<String>, proposals: Vec<Proposal>) -> Self {
-        Self { action, reason, proposals, source: None, offered: Pins::new(), kept: Vec::new() }
+        Self {
+            action,
+            reason,
+            proposals,
+            source: None,
+            offered: Pins::new(),
+            kept: Vec::new(),
+            moved_since: Vec::new(),
+            acknowledge: Acknowledged::default(),
+        }
+    }
+
+    /// Leaves out the lines of these artifacts. A misspelt one would let through the line that was meant to stay.
+    pub fn except(&mut self, artifacts: &[Name]) -> Result<()> {
+        let except: BTreeSet<&Name> = artifacts.iter().collect();
+        let proposed: BTreeSet<&Name> = self.proposals.iter().filter_map(|it| it.wish.artifact()).collect();
+        if let Some(stray) = except.difference(&proposed).next() {
+            return Err(Error::invalid(format!("{stray} is excepted, but the plan has no line for it."))
+                .remedy("Check its spelling."));
+        }
+        self.proposals
+            .iter_mut()
+            .for_each(|it| it.excepted = it.wish.artifact().is_some_and(|artifact| except.contains(artifact)));
+        Ok(())
     }
 }
 

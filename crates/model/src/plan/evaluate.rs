@@ -1,6 +1,9 @@
 //! From a draft to its plan, and to the environments that the plan would leave.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{Action, Draft, Edit, Line, PinEdit, Place, Plan, Proposal, Reason, Wish, conflicts::added_conflicts};
 use crate::{
@@ -14,7 +17,7 @@ use crate::{
 const MAX_REASON: usize = 4000;
 
 /// The draft's targets; with `_default` if one is or becomes an overlay; with every overlay if one is `_default`.
-pub type Environments = BTreeMap<Name, Environment>;
+pub type Environments = BTreeMap<Name, Arc<Environment>>;
 
 pub struct Evaluation {
     pub plan: Plan,
@@ -22,6 +25,8 @@ pub struct Evaluation {
     pub after: Environments,
     /// What has moved since it was reviewed. A plan with any of these must not be applied.
     pub stale: Vec<Stale>,
+    /// The pins of the plan's source.
+    pub offered: Pins,
 }
 
 pub struct Stale {
@@ -33,15 +38,17 @@ pub struct Stale {
     pub now: Option<Digest>,
 }
 
+/// Losses and untried pairs take history to see, so the engine adds those.
 pub fn evaluate(project: &Name, draft: Draft, before: &Environments) -> Result<Evaluation> {
     check(&draft, before)?;
     let nothing = Pins::new();
-    let fallback = before.get(DEFAULT_ENVIRONMENT).map_or(&nothing, |it| &it.pins);
+    let default = before.get(DEFAULT_ENVIRONMENT).map(Arc::as_ref);
+    let fallback = default.map_or(&nothing, |it| &it.pins);
     let (mut lines, mut excepted, mut unchanged, mut stale) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
 
     for proposal in &draft.proposals {
         let environment = &before[&proposal.environment];
-        stale.extend(staleness(proposal, environment, before.get(DEFAULT_ENVIRONMENT)).filter(|_| !proposal.excepted));
+        stale.extend(staleness(proposal, environment, default).filter(|_| !proposal.excepted));
         match (line_for(proposal, environment, fallback), proposal.wish.artifact()) {
             (Some(line), _) if proposal.excepted => excepted.push(line),
             (Some(line), _) => lines.push(line),
@@ -59,7 +66,7 @@ pub fn evaluate(project: &Name, draft: Draft, before: &Environments) -> Result<E
         before.iter().flat_map(|(name, it)| inheritance(after.get(name).unwrap_or(it), fallback)).collect();
     inherited.iter().for_each(|line| apply(line, before, &mut after));
     lines.extend(inherited);
-    after.values_mut().for_each(|it| it.summary.state = state(&it.pins));
+    after.values_mut().map(Arc::make_mut).for_each(|it| it.summary.state = state(&it.pins));
 
     let conflicts: Vec<_> = after.iter().flat_map(|(name, it)| added_conflicts(&draft, &before[name], it)).collect();
     let plan = Plan {
@@ -69,24 +76,35 @@ pub fn evaluate(project: &Name, draft: Draft, before: &Environments) -> Result<E
         reason: typed_text("reason", draft.reason.as_deref(), MAX_REASON)?,
         allowed: !conflicts.iter().any(|conflict| conflict.blocking),
         kept: draft.kept,
+        moved_since: draft.moved_since,
+        acknowledge: draft.acknowledge,
+        losses: Vec::new(),
+        untried: Vec::new(),
         lines,
         excepted,
         unchanged,
         conflicts,
     };
-    Ok(Evaluation { plan, after, stale })
+    Ok(Evaluation { plan, after, stale, offered: draft.offered })
 }
 
 fn check(draft: &Draft, before: &Environments) -> Result<()> {
     let mut seen = BTreeSet::new();
     for Proposal { environment, wish, .. } in &draft.proposals {
-        if !seen.insert((environment, wish.subject())) {
+        if !seen.insert((environment, wish.artifact(), matches!(wish, Wish::Settings(_)))) {
             return Err(Error::invalid(format!("The plan sets {} in {environment} twice.", wish.subject()))
                 .remedy("Keep one of the two."));
         }
         if before[environment].summary.settings.archived && !matches!(wish, Wish::Settings(_)) {
             return Err(Error::new(Code::Archived, format!("{environment} is archived."))
                 .remedy(format!("An admin can bring it back with `pinion env unarchive {environment}`.")));
+        }
+        if let Some(artifact) = wish.artifact().filter(|_| draft.action == Action::Unpin)
+            && before[environment].pins.get(artifact).is_some_and(|pin| pin.inherited)
+        {
+            return Err(
+                Error::invalid(format!("{environment} only inherits {artifact}.")).remedy("Unpin it in _default.")
+            );
         }
         if environment.is_default_environment() && draft.action == Action::Promote {
             return Err(Error::invalid("_default is never the target of a promotion.").remedy("Push to it instead."));
@@ -95,7 +113,7 @@ fn check(draft: &Draft, before: &Environments) -> Result<()> {
     Ok(())
 }
 
-fn last_moved(wish: &Wish, environment: &Environment) -> i64 {
+pub(super) fn last_moved(wish: &Wish, environment: &Environment) -> i64 {
     match wish {
         Wish::Pin(artifact, _) | Wish::Unpin(artifact, _) => environment.pin_last_moved(artifact),
         Wish::Attributes(_) => environment.last_moved.attributes,
@@ -175,11 +193,9 @@ fn inheritance(environment: &Environment, fallback: &Pins) -> Vec<Line> {
 }
 
 fn apply(line: &Line, before: &Environments, after: &mut Environments) {
-    let environment = after.entry(line.environment.clone()).or_insert_with(|| {
-        let mut next = before[&line.environment].clone();
-        next.summary.revision += 1;
-        next
-    });
+    let environment =
+        Arc::make_mut(after.entry(line.environment.clone()).or_insert_with(|| before[&line.environment].clone()));
+    environment.summary.revision = before[&line.environment].summary.revision + 1;
     let revision = environment.summary.revision;
     match &line.edit {
         Edit::Pin(edit) => match &edit.to_push {

@@ -6,11 +6,15 @@
 mod conflicts;
 mod draft;
 mod evaluate;
+mod foresight;
 mod promotion;
 mod request;
 mod summary;
+mod take_back;
 #[cfg(test)]
 mod tests;
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -18,9 +22,11 @@ use utoipa::ToSchema;
 pub use self::{
     draft::{Draft, Proposal, Wish},
     evaluate::{Environments, Evaluation, Stale, evaluate},
+    foresight::{Loss, LossKind, Untried},
     promotion::draft_promotion,
-    request::{Mode, Promotion, Request, Reviewed, ReviewedEdit, ReviewedLine, ReviewedPush, Submission},
+    request::{Acknowledged, Mode, Promotion, Request, Reviewed, ReviewedEdit, ReviewedLine, ReviewedPush, Submission},
     summary::summarize,
+    take_back::{draft_restore, draft_undo},
 };
 use crate::{
     Code, Digest, Error, Name,
@@ -39,10 +45,12 @@ word_enum! {
         Unpin = "unpin",
         Attributes = "attributes",
         Settings = "settings",
+Undo = "undo",
+Restore = "restore",
     }
 }
 
-/// Where a promotion takes its digests from.
+/// Where a promotion takes its digests from, or the revision that an undo or a restore goes back to.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Source {
     pub environment: Name,
@@ -66,13 +74,45 @@ pub struct Plan {
     pub kept: Vec<Place>,
     /// The unmet dependencies that the plan would add.
     pub conflicts: Vec<Conflict>,
-    /// No conflict stands in its way.
+    /// What an undo leaves alone, because it has moved since.
+    pub moved_since: Vec<MovedSince>,
+    /// Lines that would take something away. Each refuses the plan until it is acknowledged or left out.
+    pub losses: Vec<Loss>,
+    /// Versions that would meet a dependency that they have never shared an environment with. These only warn.
+    pub untried: Vec<Untried>,
+    pub acknowledge: Acknowledged,
+    /// No conflict or loss stands in its way.
     pub allowed: bool,
 }
 
 impl Plan {
+    /// The losses that refuse it.
+    pub fn open_losses(&self) -> impl Iterator<Item = &Loss> {
+        let moving: BTreeSet<_> =
+            self.lines.iter().filter_map(|line| Some((&line.environment, &line.pin()?.artifact))).collect();
+        let is_open = move |it: &&Loss| {
+            moving.contains(&(&it.place.environment, &it.place.artifact))
+                && !self.acknowledge.covers(&it.place.artifact)
+        };
+        self.losses.iter().filter(is_open)
+    }
+
+    pub fn has_blocking_conflict(&self) -> bool {
+        self.conflicts.iter().any(|conflict| conflict.blocking)
+    }
+
     /// The refusal of a plan that is not allowed.
     pub fn into_refusal(self) -> Error {
+        if !self.has_blocking_conflict() {
+            let causes: Vec<_> = self.open_losses().take(10).map(|loss| loss.message.as_str()).collect();
+            let remedy = "Leave those artifacts out with `except`, or accept the loss with `acknowledge`.".into();
+            return Error {
+                code: Code::Unacknowledged,
+                detail: causes.join(" "),
+                remedy: Some(remedy),
+                plan: Some(Box::new(self)),
+            };
+        }
         let blocking: Vec<_> = self.conflicts.iter().filter(|conflict| conflict.blocking).collect();
         let causes: Vec<_> = blocking.iter().take(10).map(|conflict| conflict.message.as_str()).collect();
         let detail =
@@ -82,7 +122,15 @@ impl Plan {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct MovedSince {
+    /// Such as "the pin of web".
+    pub subject: String,
+    /// The revision that last moved it.
+    pub revision: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub struct Place {
     pub environment: Name,
     pub artifact: Name,
@@ -133,7 +181,7 @@ impl Edit {
                 let shown = |side: &Attributes, key: &str| {
                     side.get(key).map_or("unset".into(), |it| shorten(&it.to_string(), 200))
                 };
-                let keys: std::collections::BTreeSet<_> = from.keys().chain(to.keys()).collect();
+                let keys: BTreeSet<_> = from.keys().chain(to.keys()).collect();
                 let changed = keys.into_iter().filter(|key| from.get(*key) != to.get(*key));
                 changed.map(|key| format!("{key}: {} → {}", shown(from, key), shown(to, key))).collect()
             }
@@ -155,6 +203,12 @@ pub struct PinEdit {
 }
 
 impl PinEdit {
+    /// Whether it replaces a version with one that was pushed before it.
+    pub fn goes_back(&self) -> bool {
+        self.from != self.to
+            && self.from_push.as_ref().zip(self.to_push.as_ref()).is_some_and(|(from, to)| to.step < from.step)
+    }
+
     pub fn new(artifact: Name, from_push: Option<Push>, to_push: Option<Push>, inherited: bool) -> Self {
         let [from, to] = [&from_push, &to_push].map(|push| push.as_ref().map(|push| push.digest));
         Self { artifact, from, to, inherited, from_push, to_push }
@@ -172,6 +226,14 @@ pub enum Reason {
         artifact: Name,
         needs: Dependency,
     },
+    /// What it needs is moving, and its present version would not accept that.
+    Dependant {
+        needs: Name,
+    },
+    /// As it was at this revision.
+    AsAt {
+        revision: u32,
+    },
     WholeEnvironment,
     /// The source does not pin it.
     Pruned,
@@ -185,6 +247,8 @@ impl std::fmt::Display for Reason {
             Self::Chosen => f.write_str("You chose it"),
             Self::Pushed => f.write_str("Pushed"),
             Self::NeededBy { artifact, needs } => write!(f, "{artifact} needs {needs}"),
+            Self::Dependant { needs } => write!(f, "Its present version would not accept the new {needs}"),
+            Self::AsAt { revision } => write!(f, "As it was at revision {revision}"),
             Self::WholeEnvironment => f.write_str("Part of the whole environment"),
             Self::Pruned => f.write_str("The source does not pin it"),
             Self::Inheritance => f.write_str("Follows _default"),

@@ -1,6 +1,6 @@
 //! Which pins each of the three promotions moves.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Action, Draft, Mode, Place, Promotion, Proposal, Reason, Source, Wish};
 use crate::{
@@ -8,10 +8,10 @@ use crate::{
     environment::{Environment, Pins},
 };
 
-pub fn draft_promotion(promotion: &Promotion, source: Environment, targets: &[&Environment]) -> Result<Draft> {
-    check(promotion, &source, targets)?;
+pub fn draft_promotion(promotion: &Promotion, source: &Environment, targets: &[&Environment]) -> Result<Draft> {
+    check(promotion, source, targets)?;
     let except: BTreeSet<&Name> = promotion.except.iter().collect();
-    let moving = moving(promotion, &source.pins, &except);
+
     let mut draft = Draft::new(Action::Promote, promotion.reason.clone(), Vec::new());
 
     for target in targets {
@@ -21,7 +21,7 @@ pub fn draft_promotion(promotion: &Promotion, source: Environment, targets: &[&E
                 .proposals
                 .push(Proposal { excepted: except.contains(artifact), ..Proposal::new(environment, wish, reason) });
         };
-        for (artifact, reason) in &moving {
+        for (artifact, reason) in &moving(promotion, &source.pins, &target.pins, &except) {
             propose(artifact, Wish::pin(artifact, &source.pins[*artifact].push), reason.clone());
         }
         if promotion.mode != Mode::All {
@@ -36,27 +36,44 @@ pub fn draft_promotion(promotion: &Promotion, source: Environment, targets: &[&E
         }
     }
 
-    draft.source = Some(Source { environment: source.summary.name, revision: source.summary.revision as u32 });
-    draft.offered = source.pins;
+    draft.source = Some(Source { environment: source.summary.name.clone(), revision: source.summary.revision as u32 });
+    (draft.offered, draft.acknowledge) = (source.pins.clone(), promotion.acknowledge.clone());
     Ok(draft)
 }
 
 /// Breadth first, so each artifact appears once, cycles or not, and its reason is the shortest way to it.
 /// What only an excepted artifact reaches stays behind with it.
-fn moving<'a>(promotion: &'a Promotion, source: &'a Pins, except: &BTreeSet<&Name>) -> Vec<(&'a Name, Reason)> {
+fn moving<'a>(
+    promotion: &'a Promotion,
+    source: &'a Pins,
+    target: &'a Pins,
+    except: &BTreeSet<&Name>,
+) -> Vec<(&'a Name, Reason)> {
     if promotion.mode == Mode::All {
         return source.keys().map(|artifact| (artifact, Reason::WholeEnvironment)).collect();
     }
     let mut seen = BTreeSet::new();
     let chosen = promotion.artifacts.iter().filter(|artifact| seen.insert(*artifact));
     let mut moving: Vec<_> = chosen.map(|artifact| (artifact, Reason::Chosen)).collect();
+    let mut dependants = BTreeMap::<&Name, Vec<_>>::new();
+    for (dependant, pin) in target.iter().filter(|_| promotion.with_dependants) {
+        pin.push.enforced().for_each(|needs| dependants.entry(&needs.name).or_default().push((dependant, needs)));
+    }
     let mut next = 0;
-    while promotion.mode == Mode::WithDependencies && next < moving.len() {
-        let artifact = moving[next].0;
+    while let Some(&(artifact, _)) = moving.get(next) {
         next += 1;
-        for needs in source[artifact].push.enforced().filter(|_| !except.contains(artifact)) {
+        if except.contains(artifact) {
+            continue;
+        }
+        let push = &source[artifact].push;
+        for needs in push.enforced().filter(|_| promotion.mode == Mode::WithDependencies) {
             if source.contains_key(&needs.name) && seen.insert(&needs.name) {
                 moving.push((&needs.name, Reason::NeededBy { artifact: artifact.clone(), needs: needs.clone() }));
+            }
+        }
+        for &(dependant, needs) in dependants.get(artifact).into_iter().flatten() {
+            if !needs.is_met_by(push) && source.contains_key(dependant) && seen.insert(dependant) {
+                moving.push((dependant, Reason::Dependant { needs: artifact.clone() }));
             }
         }
     }

@@ -10,6 +10,7 @@ use crate::{
     environment::{Attributes, Settings, SettingsEdit},
     json,
     reference::{EnvironmentAt, Reference},
+    time::Moment,
 };
 
 word_enum! {
@@ -38,6 +39,12 @@ pub struct Promotion {
     /// What to promote, unless the mode is `all`.
     #[serde(default)]
     pub artifacts: Vec<Name>,
+    /// Also moves the target's artifacts that would not accept what moves, to the source's digests.
+    #[serde(default)]
+    pub with_dependants: bool,
+    /// Artifacts whose lines may lose a hotfix or go back in time.
+    #[serde(default)]
+    pub acknowledge: Acknowledged,
     /// Artifacts whose lines are left out.
     #[serde(default)]
     pub except: Vec<Name>,
@@ -45,6 +52,29 @@ pub struct Promotion {
     #[serde(default)]
     pub prune: bool,
     pub reason: Option<String>,
+}
+
+/// The artifacts whose losses someone has accepted: a list of names, or `true` for all.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(untagged, expecting = "a list of artifacts, or true for all")]
+pub enum Acknowledged {
+    All(bool),
+    Artifacts(std::collections::BTreeSet<Name>),
+}
+
+impl Default for Acknowledged {
+    fn default() -> Self {
+        Self::Artifacts(Default::default())
+    }
+}
+
+impl Acknowledged {
+    pub fn covers(&self, artifact: &Name) -> bool {
+        match self {
+            Self::All(all) => *all,
+            Self::Artifacts(artifacts) => artifacts.contains(artifact),
+        }
+    }
 }
 
 fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, D::Error> {
@@ -63,11 +93,32 @@ pub enum Request {
     Pin {
         environment: Name,
         references: Vec<Reference>,
+        #[serde(default)]
+        acknowledge: Acknowledged,
         reason: Option<String>,
     },
     Unpin {
         environment: Name,
         artifacts: Vec<Name>,
+        reason: Option<String>,
+    },
+    /// Reverses one revision, and keeps what has moved since.
+    Undo {
+        environment: Name,
+        /// The latest unless given.
+        revision: Option<u32>,
+        #[serde(default)]
+        except: Vec<Name>,
+        reason: Option<String>,
+    },
+    /// Gives an environment the pins and attributes that it had at a moment.
+    Restore {
+        environment: Name,
+        at: Moment,
+        #[serde(default)]
+        pins_only: bool,
+        #[serde(default)]
+        except: Vec<Name>,
         reason: Option<String>,
     },
     /// Replaces the attributes.
@@ -96,6 +147,8 @@ pub struct Reviewed {
     pub source: Option<Source>,
     pub reason: Option<String>,
     pub lines: Vec<ReviewedLine>,
+    #[serde(default)]
+    pub acknowledge: Acknowledged,
     /// Artifacts whose lines are left out after all.
     #[serde(default)]
     pub except: Vec<Name>,
@@ -107,7 +160,7 @@ impl From<&Plan> for Reviewed {
             let edit = match &line.edit {
                 Edit::Pin(pin) => {
                     let to_push = pin.to_push.as_ref().map(|push| ReviewedPush { push_number: push.push_number });
-                    ReviewedEdit::Pin { artifact: pin.artifact.clone(), to: pin.to, to_push }
+                    ReviewedEdit::Pin { artifact: pin.artifact.clone(), to: pin.to, inherited: pin.inherited, to_push }
                 }
                 Edit::Attributes { to, .. } => ReviewedEdit::Attributes { to: to.clone() },
                 Edit::Settings { to, .. } => ReviewedEdit::Settings { to: to.clone() },
@@ -119,6 +172,7 @@ impl From<&Plan> for Reviewed {
             action: plan.action,
             source: plan.source.clone(),
             reason: plan.reason.clone(),
+            acknowledge: plan.acknowledge.clone(),
             lines: plan.lines.iter().chain(&plan.excepted).map(reviewed).collect(),
             except: plan.excepted.iter().filter_map(Line::pin).map(|pin| pin.artifact.clone()).collect(),
         }
@@ -144,6 +198,8 @@ pub enum ReviewedEdit {
         #[serde(deserialize_with = "Option::deserialize")]
         #[schema(required)]
         to: Option<Digest>,
+        #[serde(default)]
+        inherited: bool,
         to_push: Option<ReviewedPush>,
     },
     Attributes {
@@ -174,7 +230,10 @@ impl Submission {
         if object.contains_key("lines") {
             return json::convert(object.into()).map(Self::Reviewed);
         }
-        object.entry("action").or_insert(Action::Promote.as_str().into());
+        if object.get("action").is_none_or(|action| action == Action::Promote.as_str()) {
+            object.remove("action");
+            return json::convert(object.into()).map(|promotion| Request::Promote(promotion).into());
+        }
         json::convert(object.into()).map(Self::Request)
     }
 }

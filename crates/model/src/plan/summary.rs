@@ -20,6 +20,12 @@ pub fn summarize(plan: &Plan, environment: &Name) -> String {
             let source = plan.source.as_ref().map_or("", |source| &source.environment);
             format!("Promoted {artifacts} from {source} to {environment}")
         }
+        Action::Undo => {
+            format!("Undid revision {} of {environment}", plan.source.as_ref().map_or(0, |source| source.revision + 1))
+        }
+        Action::Restore => {
+            format!("Restored {environment} to revision {}", plan.source.as_ref().map_or(0, |source| source.revision))
+        }
         Action::Pin => format!("Pinned {artifacts} in {environment}"),
         Action::Unpin => format!("Unpinned {artifacts} in {environment}"),
         Action::Attributes => format!("Edited the attributes of {environment}"),

@@ -46,8 +46,8 @@ fn try_promote(request: serde_json::Value, staging: &[&str], production: Environ
     let mut request = request.as_object().unwrap().clone();
     request.extend([("from".into(), "staging".into()), ("to".into(), "production".into())]);
     let Submission::Request(Request::Promote(promotion)) = Submission::from_json(request)? else { unreachable!() };
-    let draft = draft_promotion(&promotion, environment("staging", staging), &[&production])?;
-    evaluate(&name("default"), draft, &[(name("production"), production)].into())
+    let draft = draft_promotion(&promotion, &environment("staging", staging), &[&production])?;
+    evaluate(&name("default"), draft, &[(name("production"), production.into())].into())
 }
 
 fn promote(request: serde_json::Value, staging: &[&str], production: &[&str]) -> Plan {
@@ -142,4 +142,34 @@ fn requests_that_cannot_be_meant_are_refused() {
         let error = try_promote(request, &["web 1.0"], environment("production", &[])).err().unwrap();
         assert!(error.detail.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn dependants_that_would_break_come_along_as_far_as_it_takes() {
+    let staging = ["app 2.0: web ~> 2.0", "mail 2.0: tls", "tls 2.0", "web 2.0: tls ~> 2.0"];
+    let production = ["app 1.0: web ~> 1.0", "mail 1.0: tls", "tls 1.0", "web 1.0: tls ~> 1.0"];
+    let plan = promote(json!({"artifacts": ["tls"], "with_dependants": true}), &staging, &production);
+    assert_eq!((moved(&plan.lines), plan.allowed), (vec!["tls", "web", "app"], true));
+}
+
+#[test]
+fn a_graph_draws_cycles_together_and_drops_implied_arrows() {
+    let environment = environment("staging", &["a 1.0: b", "b 1.0: a; gone", "c 1.0: a", "d 1.0: c; b", "e 1.0"]);
+    let drawn = |focus: Option<&Name>| {
+        let groups = crate::graph::Graph::new(&environment, focus).unwrap().groups;
+        let named = |group: &crate::graph::Group| group.artifacts.iter().map(|it| &**it).collect::<String>();
+        let line = |it: &crate::graph::Group| {
+            format!(
+                "{} {} → {}",
+                it.layer,
+                named(it),
+                it.needs.iter().map(|other: &usize| named(&groups[*other])).collect::<String>()
+            )
+        };
+        let mut lines: Vec<_> = groups.iter().map(line).collect();
+        lines.sort();
+        lines
+    };
+    assert_eq!(drawn(Some(&name("c"))), ["0 gone → ", "1 ab → gone", "2 c → ab", "3 d → c"]);
+    assert_eq!(drawn(None).len(), 5);
 }

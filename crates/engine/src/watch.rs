@@ -1,0 +1,95 @@
+//! Following a project's changes as they happen, whichever process makes them.
+
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicBool, Ordering},
+    time::{Duration, Instant},
+};
+
+use futures_util::{
+    StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
+use pinion_model::{Name, Result, access::Right, event::EventEntry};
+
+use crate::{Actor, Engine, db::sql};
+
+/// The database is asked this often, however many are watching. So a change is sent within twice this.
+const LOOK_EVERY: Duration = Duration::from_millis(150);
+const BATCH: i64 = 500;
+
+/// The newest event of each project, as last looked up.
+#[derive(Default)]
+pub(crate) struct Heads {
+    known: tokio::sync::Mutex<Option<(Instant, HashMap<String, i64>)>>,
+    stopping: AtomicBool,
+}
+
+struct Watch {
+    engine: Engine,
+    actor: Actor,
+    project: Name,
+    after: i64,
+}
+
+impl Engine {
+    /// The sequence number of a recent event. All that is read afterwards is at least as new.
+    pub async fn recent_event(&self, project: &str) -> Result<i64> {
+        let mut known = self.0.heads.known.lock().await;
+        if known.as_ref().is_none_or(|(at, _)| at.elapsed() >= LOOK_EVERY) {
+            let heads = sql("SELECT name, sequence FROM chains").all(&mut *self.0.database.connection().await?).await?;
+            *known = Some((Instant::now(), heads.into_iter().collect()));
+        }
+        Ok(known.as_ref().and_then(|(_, heads)| heads.get(project).copied()).unwrap_or(0))
+    }
+
+    /// The changes to environments that the actor may see, after the event `after` or from now on. It ends in an error
+    /// if the actor loses the right to them.
+    pub async fn watch(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        after: Option<i64>,
+    ) -> Result<BoxStream<'static, Result<EventEntry>>> {
+        let (mut db, _) = self.read(actor, project).await?;
+        let newest: i64 = sql("SELECT sequence FROM chains WHERE name = $1").bind(project).one(&mut db).await?;
+        let watch = Watch {
+            engine: self.clone(),
+            actor: actor.clone(),
+            project: project.clone(),
+            after: after.unwrap_or(newest).min(newest),
+        };
+        Ok(stream::try_unfold(watch, Watch::next).map_ok(|events| stream::iter(events).map(Ok)).try_flatten().boxed())
+    }
+
+    /// Ends every watch, so that a server can stop.
+    pub fn stop_watching(&self) {
+        self.0.heads.stopping.store(true, Ordering::Relaxed);
+    }
+}
+
+impl Watch {
+    async fn next(mut self) -> Result<Option<(Vec<EventEntry>, Self)>> {
+        while self.engine.recent_event(&self.project).await? <= self.after {
+            if self.engine.0.heads.stopping.load(Ordering::Relaxed) {
+                return Ok(None);
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+        self.actor.reload(&mut *self.engine.0.database.connection().await?, self.engine.now()).await?;
+        let (mut db, project) = self.engine.read(&self.actor, &self.project).await?;
+        let events = sql("SELECT sequence, at, actor, action, environment, revision, summary, reason FROM events
+                          WHERE chain = $1 AND sequence > $2 ORDER BY sequence LIMIT $3");
+        let mut events: Vec<EventEntry> = events.bind(&self.project).bind(self.after).bind(BATCH).all(&mut db).await?;
+        self.after = events.last().map_or(self.after, |event| event.sequence);
+        events.retain_mut(|event| {
+            let Some(environment) = event.environment.as_ref().filter(|_| event.revision.is_some()) else {
+                return false;
+            };
+            // Who sees only an upstream's pins learns that they moved, and not why.
+            event.reason.take_if(|_| !project.allows(Right::Read, environment));
+            project.sees_pins_of(environment)
+        });
+        Ok(Some((events, self)))
+    }
+}
