@@ -21,5 +21,6 @@ export default defineConfig({
   projects: [
     { name: "scripts on", testDir: "tests" },
     { name: "scripts off", testDir: "tests", grepInvert: /@scripts/, use: { javaScriptEnabled: false } },
+    { name: "screenshots", testDir: "screenshots" },
   ],
 });
