@@ -2,7 +2,7 @@ import { button, expect, link, test } from "../support/fixtures";
 
 const password = "correct horse battery";
 
-test("the first admin is made in the browser, and is shown the commands that fill it", async ({ page, fresh }) => {
+test("the first admin is made in the browser, and is shown the commands that fill it", async ({ page, fresh, javaScriptEnabled }) => {
   await page.getByLabel("Name").fill("ops");
   await page.getByLabel("New password").fill(password);
   await button(page, "Save and sign in").click();
@@ -13,8 +13,9 @@ test("the first admin is made in the browser, and is shown the commands that fil
   await button(page, "Create token").click();
   const token = await page.getByTestId("secret").innerText();
   fresh.write("cookbooks/web/metadata.rb", "name 'web'\n");
-  for (const command of commands) fresh.pinion(command.replace("pinion ", "").replace("*", "web"), token);
   await link(page, "Overview").click();
+for (const command of commands) fresh.pinion(command.replace("pinion ", "").replace("*", "web"), token);
+if (!javaScriptEnabled) await page.reload();
   await expect(link(page, "Promote web to production")).toBeVisible();
 
   await link(page, "Settings").click();

@@ -10,7 +10,7 @@ test("a line's diff comes on demand, with its commits and words", async ({ page,
 
   const diff = page.locator(".diff", { hasText: "site.conf.erb" });
   await expect(diff.locator(".commits li")).toHaveText([/Cache static files/, /Export request timings/]);
-  await expect(diff.locator(".added", { hasText: "expires" }).locator("mark")).toHaveText("24h;");
+  await expect(diff.locator(".added", { hasText: "expires" }).locator("mark")).toHaveText("24h");
 });
 
 test("any two versions are compared", async ({ page, demo: _ }) => {

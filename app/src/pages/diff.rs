@@ -62,7 +62,7 @@ fn diff_view(diff: &Diff, is_alone: bool) -> AnyView {
     });
     let more = diff.files.len().saturating_sub(FILES_OF_PAGE);
     view! {
-        <div class="diff">
+        <div class="diff" tabindex="0">
             <div class="story">
                 <small>{if diff.files.is_empty() { "No file differs.".into() } else { diff.summary() }}</small>
                 {commit_list(&diff.commits, remote)}

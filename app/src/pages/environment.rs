@@ -49,7 +49,7 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
             <div class="tools">
                 {tabs("Environment", pages)}
                 <a class="button" href=crate::paths::with_query(&paths.comparison(None), [("from", name)])>"Compare"</a>
-                {takes_promotions.then(|| view! { <a class="button primary" href=paths.promote(None, name)>"Promote to here"</a> })}
+                {takes_promotions.then(|| view! { <a class="button" class:primary=it.settings.upstream.is_some() href=paths.promote(None, name)>"Promote to here"</a> })}
             </div>
         </div>
     }

@@ -16,7 +16,7 @@ pub fn getting_started(origin: &str, columns: &[Column]) -> AnyView {
         first.is_none().then(|| ("Create the environments that a release passes through", create.into())),
         Some((
             "Push cookbooks, or any folders",
-            format!("pinion push -e {} cookbooks/*", first.map_or("staging", |name| name)),
+            format!("pinion push -e {} cookbooks/*/", first.map_or("staging", |name| name)),
         )),
     ];
     let steps =

@@ -44,7 +44,7 @@ pub async fn page(
         }
         view! {
             <div class="heading"><h1>"What is where"</h1></div>
-            <div id="matrix" data-live>{getting_started(&visitor.origin, &matrix.columns)}</div>
+            <div id="start" data-live>{getting_started(&visitor.origin, &matrix.columns)}</div>
             {follow_changes(true)}
         }
         .into_any()

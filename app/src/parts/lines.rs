@@ -40,7 +40,7 @@ pub fn line(
     let diff = (pin.from != pin.to).then(|| {
         let url = viewing().paths.diff(&pin.artifact, pin.from, pin.to);
         view! {
-            <details class="on-demand" open=is_open data-diff=url.clone()>
+            <details class="on-demand" class:unasked=is_open open=is_open data-diff=url.clone()>
                 <summary aria-label=format!("Diff of {}", pin.artifact)>"Diff"</summary>
                 <p class="padded"><a href=url.clone()>{format!("Open the diff of {}", pin.artifact)}</a></p>
             </details>

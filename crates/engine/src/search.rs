@@ -43,7 +43,8 @@ impl Engine {
         let in_json = json_text(id.unwrap_or(&text));
         let candidates =
             candidates.bind(id.map(|id| format!("b3:{id}%"))).bind(containing(&in_json[1..in_json.len() - 1]));
-        let candidates: Vec<(Name, Push, Json<Option<Scm>>, Json<Vec<Commit>>)> = candidates.all(&mut db).await?;
+        type Row = (Name, Push, Json<Option<Scm>>, Json<Vec<Commit>>);
+let candidates: Vec<Row> = candidates.all(&mut db).await?;
 
         let starts = |whole: &str| id.is_some_and(|id| whole.trim_start_matches("b3:").starts_with(id));
         let holds = |subject: &str| subject.to_lowercase().contains(&text);

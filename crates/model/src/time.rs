@@ -77,7 +77,7 @@ pub enum Moment {
     Time(Time),
 }
 
-text_type!(Moment, "A revision number, or an RFC 3339 time. Either is given as text.");
+text_type!(Moment, "A revision number, or an RFC 3339 time. ");
 
 impl FromStr for Moment {
     type Err = Error;

@@ -32,7 +32,6 @@ pub fn routes() -> Routes {
 /// These describe an archive. A push stream holds its own request.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-
 struct ArchiveParameters {
     /// `_default` unless given.
     environment: Option<Name>,

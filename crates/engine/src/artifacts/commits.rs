@@ -58,7 +58,8 @@ pub(crate) async fn between(
         is_readable!("p"),
         ") ORDER BY p.number DESC"
     ));
-    let rows: Vec<(u64, i64, Json<Scm>, Json<Vec<Commit>>)> = query.bind(Rows::of(spans)).all(db).await?;
+    type Row = (u64, i64, Json<Scm>, Json<Vec<Commit>>);
+let rows: Vec<Row> = query.bind(Rows::of(spans)).all(db).await?;
     let lineages = Lineages::load(db, &project.name, rows.iter().map(|(_, _, scm, _)| &scm.0.commit).collect()).await?;
     let mut reported = HashMap::<u64, Vec<Reported>>::new();
     for (place, number, Json(scm), Json(commits)) in rows {

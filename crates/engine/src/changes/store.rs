@@ -148,6 +148,8 @@ async fn store_pins(write: &mut Write, plan: &Plan, after: &pinion_model::plan::
     sql("INSERT INTO pins (project, environment, artifact, push_number, digest, inherited, revision, bypassed)
          SELECT h.project, h.environment, h.artifact, h.push_number, h.digest, h.inherited, h.revision,
                 CASE WHEN value ->> 2 IS NOT NULL AND h.digest IS NOT NULL AND h.inherited = 0
+                      AND NOT EXISTS (SELECT 1 FROM pin_history AS u WHERE u.project = $1 AND u.artifact = h.artifact
+                                                                       AND u.digest = h.digest AND u.environment = value ->> 2)
                       AND (h.replaced_push IS NOT NULL OR EXISTS (
                            SELECT 1 FROM pins AS u WHERE u.project = $1 AND u.environment = value ->> 2
                                                      AND u.artifact = h.artifact AND u.digest IS NOT NULL))

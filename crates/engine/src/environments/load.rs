@@ -75,7 +75,7 @@ pub async fn hotfixes<'a>(
     environments: impl IntoIterator<Item = &'a Name>,
 ) -> Result<BTreeSet<Place>> {
     let pins = sql("SELECT n.environment, n.artifact FROM json_each($2) CROSS JOIN pins AS n
-         WHERE n.project = $1 AND n.environment = value ->> 0 AND n.bypassed > '' AND n.bypassed IS NOT NULL
+         WHERE n.project = $1 AND n.environment = value ->> 0 AND n.bypassed > ''
            AND NOT EXISTS (SELECT 1 FROM pin_history AS h WHERE h.project = $1 AND h.artifact = n.artifact
                                                             AND h.digest = n.digest AND h.environment = n.bypassed)");
     let pins = pins.bind(project).bind(Rows::keys(environments)).all(db).await?;

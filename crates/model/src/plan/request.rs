@@ -77,6 +77,11 @@ impl Acknowledged {
     }
 }
 
+fn number_or_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Moment, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    value.as_str().map_or_else(|| value.to_string().parse(), str::parse).map_err(serde::de::Error::custom)
+}
+
 fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, D::Error> {
     let names = match Value::deserialize(deserializer)? {
         name @ Value::String(_) => Value::Array(vec![name]),
@@ -114,7 +119,9 @@ pub enum Request {
     /// Gives an environment the pins and attributes that it had at a moment.
     Restore {
         environment: Name,
-        at: Moment,
+        /// A revision, as a number or as text, or a time.
+#[serde(deserialize_with = "number_or_text")]
+at: Moment,
         #[serde(default)]
         pins_only: bool,
         #[serde(default)]
