@@ -82,7 +82,9 @@ impl Visitor {
         Ok(document(&self.site, title, || {
             provide_context(Arc::new(viewing));
             view! {
-                <a class="skip" href="#main">"Skip to the content"</a>
+                <a class="skip" href="#main">
+                    "Skip to the content"
+                </a>
                 <Header section projects current user=self.actor.name().clone() />
                 <main id="main">{self.flash.as_ref().map(notice)} {body().into_any()}</main>
                 <Conveniences />
@@ -122,7 +124,9 @@ impl Guest {
         document(&self.site, title, || {
             view! {
                 <main id="main" class="alone">
-                    <a class="brand" href=paths::HOME>"Pinion"</a>
+                    <a class="brand" href=paths::HOME>
+                        "Pinion"
+                    </a>
                     {flash.as_ref().map(notice)}
                     <div class="card padded">{body(flash.and_then(|flash| flash.typed)).into_any()}</div>
                 </main>
@@ -134,7 +138,11 @@ impl Guest {
 
 fn notice(flash: &Flash) -> impl IntoView + use<> {
     let (class, role) = if flash.is_error { ("notice bad", "alert") } else { ("notice good", "status") };
-    view! { <p class=class role=role>{flash.text.clone()}</p> }
+    view! {
+        <p class=class role=role>
+            {flash.text.clone()}
+        </p>
+    }
 }
 
 /// Rendered in one go from data that is already loaded, so a page needs no script to appear and has its true status.
@@ -184,32 +192,55 @@ fn Header(section: Section, projects: Vec<Project>, current: Option<Name>, user:
         (Section::Settings, "Settings", paths::ACCOUNT.into(), true),
     ];
     let links = links.into_iter().filter(|(.., shown)| *shown).map(|(it, label, href, _)| {
-        view! { <a href=href aria-current=(it == section).then_some("page")>{label}</a> }
+        view! {
+            <a href=href aria-current=(it == section).then_some("page")>
+                {label}
+            </a>
+        }
     });
     let others = projects
         .into_iter()
         .map(|it| view! { <a href=ProjectPaths(it.name.clone()).overview()>{it.name.to_string()}</a> });
     view! {
         <header class="top">
-            <a class="brand" href=paths::HOME>"Pinion"</a>
-            {current.map(|current| view! {
-                <details class="menu" name="menu">
-                    <summary class="button" aria-label=format!("Project {current}")>{current.to_string()}</summary>
-                    <div>{others.collect_view()}</div>
-                </details>
-            })}
+            <a class="brand" href=paths::HOME>
+                "Pinion"
+            </a>
+            {current
+                .map(|current| {
+                    view! {
+                        <details class="menu" name="menu">
+                            <summary class="button" aria-label=format!("Project {current}")>
+                                {current.to_string()}
+                            </summary>
+                            <div>{others.collect_view()}</div>
+                        </details>
+                    }
+                })}
             <nav aria-label="Main">{links.collect_view()}</nav>
-            {in_project.then(|| view! {
-                <form class="search" role="search" aria-label="The project" action=paths.search()>
-                    <input type="search" id="search" name="q" placeholder="Name, digest or commit" aria-label="Search" aria-keyshortcuts="/" />
-                    <kbd aria-hidden="true">"/"</kbd>
-                </form>
-            })}
+            {in_project
+                .then(|| {
+                    view! {
+                        <form class="search" role="search" aria-label="The project" action=paths.search()>
+                            <input
+                                type="search"
+                                id="search"
+                                name="q"
+                                placeholder="Name, digest or commit"
+                                aria-label="Search"
+                                aria-keyshortcuts="/"
+                            />
+                            <kbd aria-hidden="true">"/"</kbd>
+                        </form>
+                    }
+                })}
             <details class="menu end" name="menu">
                 <summary aria-label=format!("Signed in as {user}")>{user.to_string()}</summary>
                 <div>
                     <a href=paths::ACCOUNT>"Account"</a>
-                    <form method="post" action=SignOut::url()><button>"Sign out"</button></form>
+                    <form method="post" action=SignOut::url()>
+                        <button>"Sign out"</button>
+                    </form>
                 </div>
             </details>
         </header>

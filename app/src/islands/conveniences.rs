@@ -33,7 +33,11 @@ pub fn Conveniences() -> impl IntoView {
         });
         dom::all("details[open][data-diff]").into_iter().for_each(load_diff);
     });
-    view! { <div class="toast" aria-live="polite">{move || copied.get().then_some("Copied the digest")}</div> }
+    view! {
+        <div class="toast" aria-live="polite">
+            {move || copied.get().then_some("Copied the digest")}
+        </div>
+    }
 }
 
 fn shortcut(event: &KeyboardEvent) {

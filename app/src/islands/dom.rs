@@ -26,8 +26,10 @@ pub fn target(event: &Event, selector: &str) -> Option<Element> {
 
 pub async fn fetch_page(url: &str, request: &RequestInit) -> Result<Document, JsValue> {
     let response: Response = JsFuture::from(window().fetch_with_str_and_init(url, request)).await?.dyn_into()?;
-    if response.status() >= 500 { return Err(response.into()); }
-let html = JsFuture::from(response.text()?).await?.as_string().unwrap_or_default();
+    if response.status() >= 500 {
+        return Err(response.into());
+    }
+    let html = JsFuture::from(response.text()?).await?.as_string().unwrap_or_default();
     DomParser::new()?.parse_from_string(&html, SupportedType::TextHtml)
 }
 

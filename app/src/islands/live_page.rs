@@ -16,8 +16,10 @@ pub fn LivePage(events: String, after: String, reloads: bool) -> impl IntoView {
         while is_due.try_update_value(std::mem::take) == Some(true) {
             dom::announce(dom::CHANGED);
             let Some(url) = window().location().href().ok().filter(|_| reloads) else { continue };
-// With none of its parts left it has become another page, as an empty overview does at the first push.
-if dom::refresh(&url, &RequestInit::new(), asked).await == Ok(false) { let _ = window().location().reload(); }
+            // With none of its parts left it has become another page, as an empty overview does at the first push.
+            if dom::refresh(&url, &RequestInit::new(), asked).await == Ok(false) {
+                let _ = window().location().reload();
+            }
         }
         is_busy.set_value(false);
     };

@@ -56,6 +56,12 @@ pub fn Selection() -> impl IntoView {
         <button type="button" class="quiet" hidden=move || count() == 0 on:click=clear>
             "Clear"
         </button>
-        {move || selected.get().into_iter().map(|name| view! { <input type="hidden" name="artifact" value=name /> }).collect_view()}
+        {move || {
+            selected
+                .get()
+                .into_iter()
+                .map(|name| view! { <input type="hidden" name="artifact" value=name /> })
+                .collect_view()
+        }}
     }
 }

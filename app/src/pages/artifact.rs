@@ -35,13 +35,18 @@ pub async fn page(
                 <h1>{name.to_string()}</h1>
                 {badge(Tone::Plain, kind)}
                 <small class="relations">
-                    "needs " {dependency_links(&needs)} " · needed by " {with_commas(needed_by.iter().map(artifact_link))}
+                    "needs " {dependency_links(&needs)} " · needed by "
+                    {with_commas(needed_by.iter().map(artifact_link))}
                 </small>
                 <Filters>{search_field("Filter by creator, commit or text".into(), search.q)}</Filters>
                 {compare_two(&name, &versions)}
             </div>
             <div id="versions" data-live>
-                {table(&["Digest", "Label", "Pinned in", "Commit", "Creator", "Pushed ↓", ""], rows, "No version fits the filter.")}
+                {table(
+                    &["Digest", "Label", "Pinned in", "Commit", "Creator", "Pushed ↓", ""],
+                    rows,
+                    "No version fits the filter.",
+                )}
                 {pager(next)}
             </div>
             {follow_changes(true)}
@@ -62,7 +67,11 @@ pub fn dependency_links(dependencies: &[Dependency]) -> AnyView {
 pub fn pinned_in(version: &Version) -> AnyView {
     let tag = |environment: &Name| {
         let inherited = if version.inherited_in.contains(environment) { " (inherited)" } else { "" };
-        view! { <a class="badge info" href=viewing().paths.environment(environment)>{format!("{environment}{inherited}")}</a> }
+        view! {
+            <a class="badge info" href=viewing().paths.environment(environment)>
+                {format!("{environment}{inherited}")}
+            </a>
+        }
     };
     version.environments.iter().map(tag).collect_view().into_any()
 }
@@ -92,7 +101,8 @@ fn compare_two(artifact: &Name, versions: &[Version]) -> Option<AnyView> {
         <details class="menu end" name="menu">
             <summary class="button">"Compare two"</summary>
             <form class="stack padded" action=viewing().paths.diff(artifact, None, None)>
-                {select("Old", "from", choices(older))} {select("New", "to", choices(newest))}
+                {select("Old", "from", choices(older))}
+                {select("New", "to", choices(newest))}
                 <button class="primary">"Show the diff"</button>
             </form>
         </details>
@@ -111,11 +121,18 @@ fn row(artifact: &Name, version: &Version, older: Option<&Version>, environments
             <td>{when(version.created_at)}</td>
             <td class="actions">
                 <div class="inline">
-                    {older.map(|older| view! {
-                        <a class="button quiet" href=viewing().paths.diff(artifact, Some(older.digest), Some(version.digest))
-                            aria-label=format!("Diff of {} against the version below", version.digest.short())>"Diff"</a>
-                    })}
-                    {pin_menu(artifact, version, environments)}
+                    {older
+                        .map(|older| {
+                            view! {
+                                <a
+                                    class="button quiet"
+                                    href=viewing().paths.diff(artifact, Some(older.digest), Some(version.digest))
+                                    aria-label=format!("Diff of {} against the version below", version.digest.short())
+                                >
+                                    "Diff"
+                                </a>
+                            }
+                        })} {pin_menu(artifact, version, environments)}
                 </div>
             </td>
         </tr>

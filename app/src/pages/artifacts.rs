@@ -26,7 +26,11 @@ pub async fn page(
                 <Filters>{search_field("Filter by name".into(), search.q)}</Filters>
             </div>
             <div id="artifacts" data-live>
-                {table(&["Artifact", "Newest push", "Label", "Last change", "Creator", "Pushed"], artifacts.items.iter().map(row), empty)}
+                {table(
+                    &["Artifact", "Newest push", "Label", "Last change", "Creator", "Pushed"],
+                    artifacts.items.iter().map(row),
+                    empty,
+                )}
                 {pager(artifacts.next)}
             </div>
             {follow_changes(true)}

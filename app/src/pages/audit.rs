@@ -55,8 +55,21 @@ pub async fn list_page(
                 <h1>"Audit log"</h1>
                 {viewing.rights.allow(Right::Audit, &Scope::SERVER).then(|| tabs("Logs", logs))}
                 <Filters>
-                    <input type="search" name="actor" value=actor placeholder="Actor's name" aria-label="Actor's name" />
-                    {environments.map(|options| view! { <select name="environment" aria-label="Environment">{options}</select> })}
+                    <input
+                        type="search"
+                        name="actor"
+                        value=actor
+                        placeholder="Actor's name"
+                        aria-label="Actor's name"
+                    />
+                    {environments
+                        .map(|options| {
+                            view! {
+                                <select name="environment" aria-label="Environment">
+                                    {options}
+                                </select>
+                            }
+                        })}
                 </Filters>
             </div>
             <div id="events" data-live>
@@ -92,7 +105,10 @@ pub async fn event_page(visitor: Visitor, Path(InLog { project, sequence }): Pat
     let body = || {
         let revision = entry.environment.as_ref().zip(entry.revision);
         view! {
-            <div class="heading"><h1>{title.clone()}</h1><span>{entry.summary}</span></div>
+            <div class="heading">
+                <h1>{title.clone()}</h1>
+                <span>{entry.summary}</span>
+            </div>
             <div class="card padded">
                 {facts([
                     ("Actor", Some(entry.actor.to_string().into_any())),
@@ -100,14 +116,29 @@ pub async fn event_page(visitor: Visitor, Path(InLog { project, sequence }): Pat
                     ("Time", Some(entry.at.to_string().into_any())),
                     ("Action", Some(code(entry.action))),
                     ("Reason", entry.reason.map(IntoAny::into_any)),
-                    ("Change", revision.map(|(name, number)| link(viewing().paths.revision(name, number), format!("Revision {number} of {name}")))),
+                    (
+                        "Change",
+                        revision
+                            .map(|(name, number)| link(
+                                viewing().paths.revision(name, number),
+                                format!("Revision {number} of {name}"),
+                            )),
+                    ),
                     ("Hash", Some(code(signed.hash))),
                     ("Hash before", Some(code(signed.previous))),
                     ("Signature", Some(code(signed.signature))),
                     ("Public key", Some(code(signed.key))),
                 ])}
             </div>
-            {(!details.is_null()).then(|| view! { <h2>"Details"</h2><pre class="card padded" tabindex="0">{format!("{details:#}")}</pre> })}
+            {(!details.is_null())
+                .then(|| {
+                    view! {
+                        <h2>"Details"</h2>
+                        <pre class="card padded" tabindex="0">
+                            {format!("{details:#}")}
+                        </pre>
+                    }
+                })}
         }
     };
     visitor.page(project.as_ref(), Section::Audit, &title, body).await

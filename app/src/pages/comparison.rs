@@ -49,7 +49,9 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(sides): Que
     let comparison = visitor.engine.compare(&visitor.actor, &project, &request).await;
     let side = |label: &'static str, name: &'static str, it: &EnvironmentAt| {
         view! {
-            <select name=name aria-label=label>{options(environments.iter().map(|it| (&it.name, &it.name)), &it.name)}</select>
+            <select name=name aria-label=label>
+                {options(environments.iter().map(|it| (&it.name, &it.name)), &it.name)}
+            </select>
             {moment_field(format!("{name}_at"), format!("{label}: revision or time"), it.at)}
         }
     };
@@ -58,13 +60,18 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(sides): Que
             <div class="heading">
                 <h1>"Compare"</h1>
                 <form class="filters" action=viewing().paths.comparison(None)>
-                    {side("From", "from", &request.from)} <span aria-hidden="true">"→"</span> {side("To", "to", &request.to)}
+                    {side("From", "from", &request.from)}
+                    <span aria-hidden="true">"→"</span>
+                    {side("To", "to", &request.to)}
                     <button>"Compare"</button>
                 </form>
             </div>
             {match &comparison {
                 Ok(comparison) => differences(comparison),
-                Err(error) => view! { <p class="card empty">{pinion_engine::for_outsiders(error.clone()).to_string()}</p> }.into_any(),
+                Err(error) => {
+                    view! { <p class="card empty">{pinion_engine::for_outsiders(error.clone()).to_string()}</p> }
+                        .into_any()
+                }
             }}
         }
     };
@@ -83,7 +90,9 @@ fn differences(Comparison { from, to, lines, same }: &Comparison) -> AnyView {
         <section class="card">
             <header>
                 <h2>{count(lines.len(), "difference")}</h2>
-                <small>"from " {side(from)} " to " {side(to)} {format!(" · {} the same", count(same, "artifact"))}</small>
+                <small>
+                    "from " {side(from)} " to " {side(to)} {format!(" · {} the same", count(same, "artifact"))}
+                </small>
             </header>
             <ul>{lines.iter().map(|edit| line(edit, ["not pinned"; 2], LineExtras::default())).collect_view()}</ul>
         </section>

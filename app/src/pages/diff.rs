@@ -41,10 +41,25 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(request): Q
         view! {
             <div class="heading">
                 <h1>"Diff"</h1>
-                {side(&diff.from)} <span class="arrow" role="img" aria-label="against">"→"</span> {side(&diff.to)}
+                {side(&diff.from)}
+                <span class="arrow" role="img" aria-label="against">
+                    "→"
+                </span>
+                {side(&diff.to)}
                 <div class="tools">
-                    {request.path.is_some().then(|| view! { <a class="button" href=paths::with_parameter(url, "path", None)>"All files"</a> })}
-                    <a class="button" href=paths::with_query(url.split('?').next().unwrap_or_default(), swapped)>"Swap sides"</a>
+                    {request
+                        .path
+                        .is_some()
+                        .then(|| {
+                            view! {
+                                <a class="button" href=paths::with_parameter(url, "path", None)>
+                                    "All files"
+                                </a>
+                            }
+                        })}
+                    <a class="button" href=paths::with_query(url.split('?').next().unwrap_or_default(), swapped)>
+                        "Swap sides"
+                    </a>
                 </div>
             </div>
             <div class="card clipped">{diff_view(&diff, request.path.is_some())}</div>
@@ -66,10 +81,14 @@ fn diff_view(diff: &Diff, is_alone: bool) -> AnyView {
             <div class="story">
                 <small>{if diff.files.is_empty() { "No file differs.".into() } else { diff.summary() }}</small>
                 {commit_list(&diff.commits, remote)}
-                {(!diff.commits_lost.is_empty()).then(|| (badge(Tone::Bad, "Only in the old version"), commit_list(&diff.commits_lost, remote)))}
+                {(!diff.commits_lost.is_empty())
+                    .then(|| (badge(Tone::Bad, "Only in the old version"), commit_list(&diff.commits_lost, remote)))}
             </div>
             {files.collect_view()}
-            {(more > 0).then(|| view! { <p class="more">{format!("`pinion diff` also prints {}.", count(more, "more file"))}</p> })}
+            {(more > 0)
+                .then(|| {
+                    view! { <p class="more">{format!("`pinion diff` also prints {}.", count(more, "more file"))}</p> }
+                })}
         </div>
     }
     .into_any()
@@ -95,7 +114,8 @@ fn file(file: &FileDiff, mut allowed: usize, is_alone: bool) -> AnyView {
         <header>
             <code>{file.path().to_owned()}</code>
             {file.notes.iter().map(|note| badge(Tone::Plain, note)).collect_view()}
-            {(file.contents == Contents::Text).then(|| view! { <small>{format!("+{} −{}", file.added, file.removed)}</small> })}
+            {(file.contents == Contents::Text)
+                .then(|| view! { <small>{format!("+{} −{}", file.added, file.removed)}</small> })}
         </header>
         <div class="rows" inner_html=rows></div>
         {more.map(|more| view! { <p class="more">{more}</p> })}
@@ -120,7 +140,13 @@ fn write_hunk(html: &mut String, hunk: &Hunk, allowed: usize) {
         };
         let class = if place == 0 { format!("{class} first") } else { class.into() };
         let numbers = (number(&mut old, Sign::Added), number(&mut new, Sign::Removed));
-        *html += &view! { <div class=class data-old=numbers.0 data-new=numbers.1><b>{line.sign.as_str()}</b><span>{marked(line)}</span></div> }.to_html();
+        *html += &view! {
+            <div class=class data-old=numbers.0 data-new=numbers.1>
+                <b>{line.sign.as_str()}</b>
+                <span>{marked(line)}</span>
+            </div>
+        }
+        .to_html();
     }
 }
 

@@ -43,13 +43,31 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
             <h1>{name.to_string()}</h1>
             <span>{trait_badges(&it.settings)}</span>
             <small>
-                {format!("Revision {}", it.revision)} " · state " <code title=it.state.to_string()>{it.state.short()}</code>
-                {it.settings.upstream.as_ref().map(|upstream| (" · after ", link(paths.environment(upstream), upstream)))}
+                {format!("Revision {}", it.revision)} " · state "
+                <code title=it.state.to_string()>{it.state.short()}</code>
+                {it
+                    .settings
+                    .upstream
+                    .as_ref()
+                    .map(|upstream| (" · after ", link(paths.environment(upstream), upstream)))}
             </small>
             <div class="tools">
                 {tabs("Environment", pages)}
-                <a class="button" href=crate::paths::with_query(&paths.comparison(None), [("from", name)])>"Compare"</a>
-                {takes_promotions.then(|| view! { <a class="button" class:primary=it.settings.upstream.is_some() href=paths.promote(None, name)>"Promote to here"</a> })}
+                <a class="button" href=crate::paths::with_query(&paths.comparison(None), [("from", name)])>
+                    "Compare"
+                </a>
+                {takes_promotions
+                    .then(|| {
+                        view! {
+                            <a
+                                class="button"
+                                class:primary=it.settings.upstream.is_some()
+                                href=paths.promote(None, name)
+                            >
+                                "Promote to here"
+                            </a>
+                        }
+                    })}
             </div>
         </div>
     }
@@ -79,7 +97,11 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>, Q
             <div id="pins" data-live>
                 {(!is_current).then(|| looking_back(&shown.summary))}
                 {violations.collect_view()}
-                {table(&["Artifact", "Digest", "Last change", "Pinned in revision", ""], rows, "Nothing is pinned here. Promote or push to it.")}
+                {table(
+                    &["Artifact", "Digest", "Last change", "Pinned in revision", ""],
+                    rows,
+                    "Nothing is pinned here. Promote or push to it.",
+                )}
             </div>
             {follow_changes(true)}
         }
@@ -93,8 +115,18 @@ fn looking_back(then: &EnvironmentSummary) -> AnyView {
         <div class="notice info heading">
             <strong>{format!("This is {name} as it was at revision {revision}.")}</strong>
             <div class="tools">
-                <a class="button" href=viewing.paths.comparison(Some((&format!("{name}@{revision}"), name)))>"Compare with now"</a>
-                {viewing.may(Right::Release, name).then(|| view! { <a class="button" href=viewing.paths.restore(name, revision)>"Restore this"</a> })}
+                <a class="button" href=viewing.paths.comparison(Some((&format!("{name}@{revision}"), name)))>
+                    "Compare with now"
+                </a>
+                {viewing
+                    .may(Right::Release, name)
+                    .then(|| {
+                        view! {
+                            <a class="button" href=viewing.paths.restore(name, revision)>
+                                "Restore this"
+                            </a>
+                        }
+                    })}
             </div>
         </div>
     }
@@ -108,12 +140,19 @@ fn row(it: &EnvironmentSummary, artifact: &Name, pin: &Pin, is_current: bool) ->
             true => ("Pin", viewing.paths.pin(artifact, pin.push.digest, &it.name)),
             false => ("Unpin", viewing.paths.unpin(artifact, &it.name)),
         };
-        view! { <a class="button quiet" href=href aria-label=format!("{text} {artifact}")>{text}</a> }
+        view! {
+            <a class="button quiet" href=href aria-label=format!("{text} {artifact}")>
+                {text}
+            </a>
+        }
     });
     view! {
         <tr>
             <th scope="row">{artifact_link(artifact)}</th>
-            <td>{pushed_digest(artifact, &pin.push)} " " {pin.inherited.then(|| badge(Tone::Plain, "inherited"))} {byline(&pin.push)}</td>
+            <td>
+                {pushed_digest(artifact, &pin.push)} " " {pin.inherited.then(|| badge(Tone::Plain, "inherited"))}
+                {byline(&pin.push)}
+            </td>
             <td class="wide">{pin.push.subject.clone()}</td>
             <td>{link(viewing.paths.revision(&it.name, pin.revision), pin.revision)}</td>
             <td class="actions">{action}</td>

@@ -25,7 +25,9 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>) -
     let body = || {
         view! {
             {heading(&environment.summary, Tab::Settings)}
-            <div class="split">{attributes(&environment, visitor.typed())} {settings(&environment.summary, &others)}</div>
+            <div class="split">
+                {attributes(&environment, visitor.typed())} {settings(&environment.summary, &others)}
+            </div>
         }
     };
     visitor.page(Some(&project), Section::Environments, &format!("Settings of {name}"), body).await
@@ -45,12 +47,21 @@ fn attributes(Environment { summary: it, attributes, .. }: &Environment, typed: 
             <label class="field">
                 <span>"Attributes"</span>
                 <small>"A JSON object that belongs to this environment. Promotions leave it alone."</small>
-                {text_area("attributes", text, 16).attr("class", "source").attr("spellcheck", "false").attr("readonly", !may_edit)}
+                {text_area("attributes", text, 16)
+                    .attr("class", "source")
+                    .attr("spellcheck", "false")
+                    .attr("readonly", !may_edit)}
             </label>
-            {may_edit.then(|| view! {
-                <label class="field"><span>"Reason"</span><input name="reason" placeholder="Why, and the ticket" /></label>
-                <button class="primary">"Save attributes"</button>
-            })}
+            {may_edit
+                .then(|| {
+                    view! {
+                        <label class="field">
+                            <span>"Reason"</span>
+                            <input name="reason" placeholder="Why, and the ticket" />
+                        </label>
+                        <button class="primary">"Save attributes"</button>
+                    }
+                })}
         </form>
     }
     .into_any()
@@ -94,13 +105,17 @@ fn settings(it: &EnvironmentSummary, all: &[EnvironmentSummary]) -> AnyView {
                     <small>"Id " {code(&it.id)}</small>
                 </fieldset>
             </form>
-            {may_edit.then(|| view! {
-                <form class="card padded stack" method="post" action=Archive::url()>
-                    {identifying_fields(it)} {hidden("archived", !it.settings.archived)}
-                    <small>{consequence}</small>
-                    <button>{format!("{archive} {}", it.name)}</button>
-                </form>
-            })}
+            {may_edit
+                .then(|| {
+                    view! {
+                        <form class="card padded stack" method="post" action=Archive::url()>
+                            {identifying_fields(it)}
+                            {hidden("archived", !it.settings.archived)}
+                            <small>{consequence}</small>
+                            <button>{format!("{archive} {}", it.name)}</button>
+                        </form>
+                    }
+                })}
         </div>
     }
     .into_any()

@@ -33,12 +33,20 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>) -> Page {
         view! {
             <div class="heading">
                 <h1>"Environments"</h1>
-                <div class="tools"><a class="button" href=viewing().paths.comparison(None)>"Compare"</a></div>
+                <div class="tools">
+                    <a class="button" href=viewing().paths.comparison(None)>
+                        "Compare"
+                    </a>
+                </div>
             </div>
             {follow_changes(true)}
             <div class="split">
                 <div id="environments" data-live>
-                    {table(&["Environment", "Upstream", "Settings", "Revision", "State"], environments.iter().map(row), "")}
+                    {table(
+                        &["Environment", "Upstream", "Settings", "Revision", "State"],
+                        environments.iter().map(row),
+                        "",
+                    )}
                 </div>
                 {viewing().rights.allow(Right::Administer, &Scope::project(&project)).then(form)}
             </div>
@@ -57,13 +65,20 @@ fn row(it: &EnvironmentSummary) -> AnyView {
     view! {
         <tr>
             <th scope="row">
-                <a class="name" href=viewing().paths.environment(&it.name)>{it.name.to_string()}</a>
-                {it.name.is_default_environment().then(|| view! { <small>"Takes pushes that name no environment"</small> })}
+                <a class="name" href=viewing().paths.environment(&it.name)>
+                    {it.name.to_string()}
+                </a>
+                {it
+                    .name
+                    .is_default_environment()
+                    .then(|| view! { <small>"Takes pushes that name no environment"</small> })}
             </th>
             <td>{it.settings.upstream.as_ref().map(Name::to_string)}</td>
             <td>{trait_badges(&it.settings)}</td>
             <td>{it.revision}</td>
-            <td><code title=it.state.to_string()>{it.state.short()}</code></td>
+            <td>
+                <code title=it.state.to_string()>{it.state.short()}</code>
+            </td>
         </tr>
     }
     .into_any()

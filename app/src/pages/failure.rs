@@ -59,7 +59,9 @@ pub async fn show_failures(State(app): State<App>, guest: Guest, request: Reques
             <h1>{title}</h1>
             <p>{error.detail.clone()}</p>
             {error.remedy.clone().map(|remedy| view! { <p class="muted">{remedy}</p> })}
-            <a class="button" href=paths::HOME>"Go to the overview"</a>
+            <a class="button" href=paths::HOME>
+                "Go to the overview"
+            </a>
         }
     };
     if let Ok(visitor) = Visitor::from_request_parts(&mut parts, &app).await {

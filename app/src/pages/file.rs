@@ -49,7 +49,9 @@ pub async fn page(
             <div class="heading">
                 <h1>{path.clone()}</h1>
                 {(file.file_type == FileType::Executable).then(|| badge(Tone::Plain, "executable"))}
-                <span class="muted">{size(file.size)} " in " {artifact_link(&artifact)} " " {pushed_digest(&artifact, &push)}</span>
+                <span class="muted">
+                    {size(file.size)} " in " {artifact_link(&artifact)} " " {pushed_digest(&artifact, &push)}
+                </span>
             </div>
             <div class="card clipped">{shown}</div>
         }
@@ -63,8 +65,13 @@ fn source_view(text: String, html: Option<String>) -> AnyView {
         Some(html) => view! { <code inner_html=html></code> }.into_any(),
         None => code(text),
     };
-    view! { <div class="source-file"><pre aria-hidden="true">{numbers}</pre><pre tabindex="0">{source}</pre></div> }
-        .into_any()
+    view! {
+        <div class="source-file">
+            <pre aria-hidden="true">{numbers}</pre>
+            <pre tabindex="0">{source}</pre>
+        </div>
+    }
+    .into_any()
 }
 
 /// HTML in which syntect has escaped the text. A template is highlighted as the file that it makes.

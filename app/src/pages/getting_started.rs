@@ -25,7 +25,9 @@ pub fn getting_started(origin: &str, columns: &[Column]) -> AnyView {
         <section class="card padded start">
             <h2>"Nothing is pinned yet"</h2>
             <ol>{steps.collect_view()}<li>"Come back here, and promote."</li></ol>
-            <p class="muted">"For a pipeline, make a " <a href=paths::TOKENS>"token"</a> " and set PINION_URL and PINION_TOKEN."</p>
+            <p class="muted">
+                "For a pipeline, make a " <a href=paths::TOKENS>"token"</a> " and set PINION_URL and PINION_TOKEN."
+            </p>
         </section>
     }
     .into_any()

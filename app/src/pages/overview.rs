@@ -43,8 +43,12 @@ pub async fn page(
             return overview(matrix, filter);
         }
         view! {
-            <div class="heading"><h1>"What is where"</h1></div>
-            <div id="start" data-live>{getting_started(&visitor.origin, &matrix.columns)}</div>
+            <div class="heading">
+                <h1>"What is where"</h1>
+            </div>
+            <div id="start" data-live>
+                {getting_started(&visitor.origin, &matrix.columns)}
+            </div>
             {follow_changes(true)}
         }
         .into_any()
@@ -59,16 +63,21 @@ fn overview(matrix: Matrix, filter: MatrixFilter) -> AnyView {
     let kinds = options(kinds, filter.kind.as_deref().unwrap_or_default());
     let targets = targets(&columns);
     let (selectable, is_empty) = (!targets.is_empty(), rows.is_empty());
-    let targets = targets
-        .into_iter()
-        .map(|name| view! { <button name="to" value=name.to_string()>{format!("Promote to {name}")}</button> });
+    let targets = targets.into_iter().map(|name| {
+        view! {
+            <button name="to" value=name.to_string()>
+                {format!("Promote to {name}")}
+            </button>
+        }
+    });
     view! {
         <div class="heading">
             <h1>"What is where"</h1>
             <Filters>
                 {search_field(format!("Filter {}", count(total, "artifact")), filter.q)}
-                <select name="kind" aria-label="Kind">{kinds}</select>
-                {tick_box("Differences only", "", "differences", filter.differences)}
+                <select name="kind" aria-label="Kind">
+                    {kinds}
+                </select> {tick_box("Differences only", "", "differences", filter.differences)}
             </Filters>
         </div>
         <form class="selecting" action=viewing().paths.review()>
@@ -79,11 +88,24 @@ fn overview(matrix: Matrix, filter: MatrixFilter) -> AnyView {
                             <tr>
                                 <th scope="col">
                                     <div class="cell">
-                                        {selectable.then(|| view! { <input type="checkbox" id="select-all" aria-label="Select all" hidden /> })}
-                                        <div>"Artifact"</div>
+                                        {selectable
+                                            .then(|| {
+                                                view! {
+                                                    <input
+                                                        type="checkbox"
+                                                        id="select-all"
+                                                        aria-label="Select all"
+                                                        hidden
+                                                    />
+                                                }
+                                            })} <div>"Artifact"</div>
                                     </div>
                                 </th>
-                                {columns.iter().enumerate().map(|(place, it)| heading(it, &columns[..place])).collect_view()}
+                                {columns
+                                    .iter()
+                                    .enumerate()
+                                    .map(|(place, it)| heading(it, &columns[..place]))
+                                    .collect_view()}
                             </tr>
                         </thead>
                         <tbody>{rows.iter().map(|it| row(it, &columns, selectable)).collect_view()}</tbody>
@@ -92,7 +114,15 @@ fn overview(matrix: Matrix, filter: MatrixFilter) -> AnyView {
                 </div>
                 {pager(next)}
             </div>
-            {selectable.then(|| view! { <div class="selection card" role="group" aria-label="Selection"><Selection />{targets.collect_view()}</div> })}
+            {selectable
+                .then(|| {
+                    view! {
+                        <div class="selection card" role="group" aria-label="Selection">
+                            <Selection />
+                            {targets.collect_view()}
+                        </div>
+                    }
+                })}
         </form>
         {follow_changes(true)}
     }
@@ -120,15 +150,23 @@ fn heading(Column { environment: it, promotable }: &Column, before: &[Column]) -
             <div class="cell">
                 <div>
                     {follows_neighbour.then(|| view! { <span aria-hidden="true">"→ "</span> })}
-                    <a class="name" href=viewing.paths.environment(&it.name)>{it.name.to_string()}</a> " "
-                    {it.settings.overlay.then(|| badge(Tone::Plain, "overlay"))}
+                    <a class="name" href=viewing.paths.environment(&it.name)>
+                        {it.name.to_string()}
+                    </a> " " {it.settings.overlay.then(|| badge(Tone::Plain, "overlay"))}
                     <small>{format!("Revision {}{after}", it.revision)}</small>
                 </div>
-                {(*promotable > 0 && viewing.may(Right::Release, &it.name)).then(|| view! {
-                    <a class="button" href=viewing.paths.promote(None, &it.name) aria-label=format!("Promote all {promotable} to {}", it.name)>
-                        {format!("Promote all {promotable}")}
-                    </a>
-                })}
+                {(*promotable > 0 && viewing.may(Right::Release, &it.name))
+                    .then(|| {
+                        view! {
+                            <a
+                                class="button"
+                                href=viewing.paths.promote(None, &it.name)
+                                aria-label=format!("Promote all {promotable} to {}", it.name)
+                            >
+                                {format!("Promote all {promotable}")}
+                            </a>
+                        }
+                    })}
             </div>
         </th>
     }
@@ -141,10 +179,22 @@ fn row(Row { artifact, kind, cells }: &Row, columns: &[Column], selectable: bool
         <tr>
             <th scope="row">
                 <div class="cell">
-                    {selectable.then(|| view! { <input type="checkbox" name="artifact" value=artifact.to_string() aria-label=format!("Select {artifact}") /> })}
+                    {selectable
+                        .then(|| {
+                            view! {
+                                <input
+                                    type="checkbox"
+                                    name="artifact"
+                                    value=artifact.to_string()
+                                    aria-label=format!("Select {artifact}")
+                                />
+                            }
+                        })}
                     <div>
                         {artifact_link(artifact)} " " <span class="kind">{kind.clone()}</span>
-                        {newest.and_then(|pin| pin.push.subject.clone()).map(|subject| view! { <small title=subject.clone()>{subject.clone()}</small> })}
+                        {newest
+                            .and_then(|pin| pin.push.subject.clone())
+                            .map(|subject| view! { <small title=subject.clone()>{subject.clone()}</small> })}
                     </div>
                 </div>
             </th>
@@ -171,18 +221,39 @@ fn cell(artifact: &Name, cell: &Cell, environment: &Name) -> AnyView {
                 _ => badge(Tone::Info, words),
             });
             view! {
-                {pushed_digest(artifact, &pin.push)} " " {hotfix.then(|| badge(Tone::Bad, "hotfix"))} {words}
+                {pushed_digest(artifact, &pin.push)}
+                " "
+                {hotfix.then(|| badge(Tone::Bad, "hotfix"))}
+                {words}
                 {pin.inherited.then(|| badge(Tone::Plain, "inherited"))}
                 {(!violations.is_empty()).then(|| badge(Tone::Bad, "conflict"))}
                 {(*standing != Standing::Same).then(|| byline(&pin.push))}
-                {violations.first().map(|it| view! { <small title=it.to_string()>{format!("Needs {}, {}", it.needs, it.shortfall())}</small> })}
+                {violations
+                    .first()
+                    .map(|it| {
+                        view! {
+                            <small title=it.to_string()>{format!("Needs {}, {}", it.needs, it.shortfall())}</small>
+                        }
+                    })}
             }
             .into_any()
         }
     };
     let promote = (lags && viewing.may(Right::Release, environment)).then(|| {
         let label = format!("Promote {artifact} to {environment}");
-        view! { <a class="button" href=viewing.paths.promote(Some(artifact), environment) aria-label=label>"Promote"</a> }
+        view! {
+            <a class="button" href=viewing.paths.promote(Some(artifact), environment) aria-label=label>
+                "Promote"
+            </a>
+        }
     });
-    view! { <td class=class><div class="cell"><div>{content}</div>{promote}</div></td> }.into_any()
+    view! {
+        <td class=class>
+            <div class="cell">
+                <div>{content}</div>
+                {promote}
+            </div>
+        </td>
+    }
+    .into_any()
 }

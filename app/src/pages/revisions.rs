@@ -33,10 +33,16 @@ pub async fn list_page(
         view! {
             {environments.iter().find(|it| it.name == name).map(|it| heading(it, Tab::History))}
             <form class="heading" action=viewing().paths.environment(&name)>
-                <div class="tools">{moment_field("at".into(), "Revision or time".into(), None)}<button>"Show it as it was"</button></div>
+                <div class="tools">
+                    {moment_field("at".into(), "Revision or time".into(), None)}<button>"Show it as it was"</button>
+                </div>
             </form>
             <div id="history" data-live>
-                {table(&["Revision ↓", "Change", "Actor", "When", ""], history.items.iter().map(row), "There are no more revisions.")}
+                {table(
+                    &["Revision ↓", "Change", "Actor", "When", ""],
+                    history.items.iter().map(row),
+                    "There are no more revisions.",
+                )}
                 {pager(history.next)}
             </div>
             {follow_changes(true)}
@@ -47,7 +53,13 @@ pub async fn list_page(
 
 fn ways_back(Revision { environment: name, revision, .. }: &Revision, class: &'static str) -> AnyView {
     let viewing = viewing();
-    let button = |text: &'static str, href| view! { <a class=class href=href aria-label=format!("{text}: revision {revision}")>{text}</a> };
+    let button = |text: &'static str, href| {
+        view! {
+            <a class=class href=href aria-label=format!("{text}: revision {revision}")>
+                {text}
+            </a>
+        }
+    };
     let undo = (*revision > 0 && viewing.may(Right::Release, name))
         .then(|| button("Undo", viewing.paths.undo(name, *revision)));
     (button("As it was then", viewing.paths.environment_at(name, *revision)), undo).into_any()
@@ -63,7 +75,9 @@ fn row(it: &Revision) -> AnyView {
             </td>
             <td>{it.actor.to_string()}</td>
             <td>{when(it.at)}</td>
-            <td class="actions"><div class="inline">{ways_back(it, "button quiet")}</div></td>
+            <td class="actions">
+                <div class="inline">{ways_back(it, "button quiet")}</div>
+            </td>
         </tr>
     }
     .into_any()
@@ -82,14 +96,19 @@ pub async fn page(visitor: Visitor, Path((project, name, at)): Path<(Name, Name,
             <div class="heading">
                 <h1>{format!("Revision {} of ", it.revision)} {link(viewing.paths.environment(&name), &name)}</h1>
                 <div class="tools">
-                    {ways_back(&it, "button")}
-                    <a class="button" href=viewing.paths.history(&name)>"History"</a>
-                    <a class="button" href=viewing.paths.overview()>"Back to the overview"</a>
+                    {ways_back(&it, "button")} <a class="button" href=viewing.paths.history(&name)>
+                        "History"
+                    </a> <a class="button" href=viewing.paths.overview()>
+                        "Back to the overview"
+                    </a>
                 </div>
             </div>
             <div class="split">
                 <section class="card">
-                    <header><h2>{count(lines.len(), "change")}</h2><small>{it.summary.clone()}</small></header>
+                    <header>
+                        <h2>{count(lines.len(), "change")}</h2>
+                        <small>{it.summary.clone()}</small>
+                    </header>
                     <ul>{lines.iter().map(|edit| line(edit, CHANGE_WORDS, LineExtras::default())).collect_view()}</ul>
                 </section>
                 <div class="card padded">
@@ -99,7 +118,12 @@ pub async fn page(visitor: Visitor, Path((project, name, at)): Path<(Name, Name,
                         ("Reason", it.reason.clone().map(IntoAny::into_any)),
                         ("Source", source),
                         ("State after", Some(code(it.state.short()))),
-                        ("Audit", viewing.may(Right::Audit, &name).then(|| link(paths::event(Some(&project), it.event), format!("Event {}", it.event)))),
+                        (
+                            "Audit",
+                            viewing
+                                .may(Right::Audit, &name)
+                                .then(|| link(paths::event(Some(&project), it.event), format!("Event {}", it.event))),
+                        ),
                     ])}
                 </div>
             </div>

@@ -21,7 +21,9 @@ pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(Search { q 
                 <h1>"Search"</h1>
                 <Filters>{search_field("Name, digest, commit or subject".into(), q)}</Filters>
             </div>
-            <div id="found" data-live>{table(&["Found", "Is", "Commit", "Pushed"], rows(&found), empty)}</div>
+            <div id="found" data-live>
+                {table(&["Found", "Is", "Commit", "Pushed"], rows(&found), empty)}
+            </div>
         }
     };
     visitor.page(Some(&project), Section::Elsewhere, "Search", body).await
@@ -46,7 +48,11 @@ fn rows(found: &Found) -> Vec<AnyView> {
             view! {
                 <tr>
                     // With the focus on the first, Enter twice opens it.
-                    <th scope="row"><a class="name" href=href data-result autofocus=place == 0>{name}</a></th>
+                    <th scope="row">
+                        <a class="name" href=href data-result autofocus=place == 0>
+                            {name}
+                        </a>
+                    </th>
                     <td>{what}</td>
                     <td class="wide">{commit.map(|(id, subject)| (code(short_commit(id)), " ", subject))}</td>
                     <td>{push.map(byline)}</td>

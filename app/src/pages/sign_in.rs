@@ -25,7 +25,15 @@ fn user_field(name: Option<String>, is_fixed: bool) -> impl IntoView {
     view! {
         <label class="field">
             <span>"Name"</span>
-            <input name="name" value=name required readonly=is_fixed autofocus=!is_fixed autocomplete="username" autocapitalize="none" />
+            <input
+                name="name"
+                value=name
+                required
+                readonly=is_fixed
+                autofocus=!is_fixed
+                autocomplete="username"
+                autocapitalize="none"
+            />
         </label>
     }
 }

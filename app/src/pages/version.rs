@@ -28,11 +28,18 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
     let body = || {
         view! {
             <div class="heading">
-                <h1>{artifact_link(&artifact)} " " {digest_link(&artifact, version.digest, version.version_number, None)}</h1>
+                <h1>
+                    {artifact_link(&artifact)} " "
+                    {digest_link(&artifact, version.digest, version.version_number, None)}
+                </h1>
                 {badge(Tone::Plain, kind)}
                 <div class="tools">
-                    <button type="button" class="if-can-copy" data-copy=version.digest.to_string()>"Copy digest"</button>
-                    <a class="button" href=viewing().paths.archive(&artifact, version.digest)>"Download"</a>
+                    <button type="button" class="if-can-copy" data-copy=version.digest.to_string()>
+                        "Copy digest"
+                    </button>
+                    <a class="button" href=viewing().paths.archive(&artifact, version.digest)>
+                        "Download"
+                    </a>
                     {pin_menu(&artifact, &version, &environments)}
                 </div>
             </div>
@@ -40,7 +47,16 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                 {facts([
                     ("Digest", Some(code(version.digest))),
                     ("Label", version.label.as_ref().map(|label| label.to_string().into_any())),
-                    ("Pinned in", Some(if version.environments.is_empty() { "no environment".into_any() } else { pinned_in(&version) })),
+                    (
+                        "Pinned in",
+                        Some(
+                            if version.environments.is_empty() {
+                                "no environment".into_any()
+                            } else {
+                                pinned_in(&version)
+                            },
+                        ),
+                    ),
                     ("Needs", Some(dependency_links(&version.dependencies))),
                     ("Needed by", Some(with_commas(needed_by.iter().map(artifact_link)))),
                     ("First pushed", Some((when(version.created_at), format!(" by {}", version.creator)).into_any())),
@@ -52,11 +68,20 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                 ])}
             </div>
             <h2>"Files"</h2>
-            {table(&["Path", "Size"], files.iter().take(FILES_SHOWN).map(|file| file_row(&artifact, version.digest, file)), "")}
-            {(files.len() > FILES_SHOWN).then(|| view! { <small>{format!("`pinion show` lists all {} files.", files.len())}</small> })}
+            {table(
+                &["Path", "Size"],
+                files.iter().take(FILES_SHOWN).map(|file| file_row(&artifact, version.digest, file)),
+                "",
+            )}
+            {(files.len() > FILES_SHOWN)
+                .then(|| view! { <small>{format!("`pinion show` lists all {} files.", files.len())}</small> })}
             <div id="past" class="stack" data-live>
                 <h2>"Where it has been pinned"</h2>
-                {table(&["Environment", "From ↓", "Until"], stays.iter().map(stay_row), "In no environment that you can see.")}
+                {table(
+                    &["Environment", "From ↓", "Until"],
+                    stays.iter().map(stay_row),
+                    "In no environment that you can see.",
+                )}
                 <h2>"Pushes"</h2>
                 {table(&["Pushed ↓", "Creator", "Commits since the push before"], pushes.iter().map(push_row), "")}
             </div>
@@ -87,7 +112,12 @@ fn stay_row(it: &Stay) -> AnyView {
         <tr>
             <th scope="row">{link(paths.environment(&it.environment), &it.environment)}</th>
             <td>{moment(it.from, it.from_revision)}</td>
-            <td>{it.until.zip(it.until_revision).map_or(badge(Tone::Info, "still pinned"), |(time, revision)| moment(time, revision))}</td>
+            <td>
+                {it
+                    .until
+                    .zip(it.until_revision)
+                    .map_or(badge(Tone::Info, "still pinned"), |(time, revision)| moment(time, revision))}
+            </td>
         </tr>
     }
     .into_any()
@@ -101,7 +131,11 @@ fn file_row(artifact: &Name, digest: Digest, file: &File) -> AnyView {
     };
     view! {
         <tr>
-            <td class="wide"><a href=viewing().paths.file(artifact, digest, &file.path)>{code(&file.path)}</a> " " {note}</td>
+            <td class="wide">
+                <a href=viewing().paths.file(artifact, digest, &file.path)>{code(&file.path)}</a>
+                " "
+                {note}
+            </td>
             <td>{size(file.size)}</td>
         </tr>
     }

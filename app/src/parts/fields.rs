@@ -13,13 +13,25 @@ pub fn hidden(name: &'static str, value: impl ToString) -> AnyView {
 pub fn options(options: impl IntoIterator<Item = (impl ToString, impl ToString)>, chosen: &str) -> AnyView {
     let options = options.into_iter().map(|(value, text)| (value.to_string(), text.to_string()));
     options
-        .map(|(value, text)| view! { <option selected=value == chosen value=value.clone()>{text}</option> })
+        .map(|(value, text)| {
+            view! {
+                <option selected=value == chosen value=value.clone()>
+                    {text}
+                </option>
+            }
+        })
         .collect_view()
         .into_any()
 }
 
 pub fn select(label: &'static str, name: &'static str, options: AnyView) -> AnyView {
-    view! { <label class="field"><span>{label}</span><select name=name>{options}</select></label> }.into_any()
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            <select name=name>{options}</select>
+        </label>
+    }
+    .into_any()
 }
 
 pub fn name_field(label: &'static str, value: Option<String>) -> AnyView {
@@ -55,8 +67,15 @@ pub fn tick_box(label: &'static str, hint: &'static str, name: &'static str, che
 
 /// A form that is only a button.
 pub fn action_button(action: &'static str, fields: Vec<AnyView>, text: &'static str, label: String) -> AnyView {
-    view! { <form method="post" action=action>{fields}<button class="quiet" aria-label=label>{text}</button></form> }
-        .into_any()
+    view! {
+        <form method="post" action=action>
+            {fields}
+            <button class="quiet" aria-label=label>
+                {text}
+            </button>
+        </form>
+    }
+    .into_any()
 }
 
 /// Narrows what the page lists. With the island it does so as you type, in the parts marked `data-live`.
@@ -84,5 +103,14 @@ pub fn text_area(name: &'static str, text: String, rows: u8) -> AnyView {
 
 pub fn moment_field(name: String, label: String, value: Option<pinion_model::time::Moment>) -> AnyView {
     let hint = "A revision such as 12, or a time such as 2027-01-31 14:30Z";
-    view! { <input name=name value=value.map(|at| at.to_string()) placeholder="Now, revision or time" aria-label=label title=hint /> }.into_any()
+    view! {
+        <input
+            name=name
+            value=value.map(|at| at.to_string())
+            placeholder="Now, revision or time"
+            aria-label=label
+            title=hint
+        />
+    }
+    .into_any()
 }

@@ -34,7 +34,15 @@ pub fn line(
     let Edit::Pin(pin) = edit else {
         let name = if matches!(edit, Edit::Settings { .. }) { "Settings" } else { "Attributes" };
         let differences = edit.differences().into_iter().map(|difference| view! { <small>{difference}</small> });
-        return view! { <li class="line"><div class="what"><strong>{name}</strong>{differences.collect_view()}</div></li> }.into_any();
+        return view! {
+            <li class="line">
+                <div class="what">
+                    <strong>{name}</strong>
+                    {differences.collect_view()}
+                </div>
+            </li>
+        }
+        .into_any();
     };
     let (from, to) = (pin.from_push.as_ref(), pin.to_push.as_ref());
     let diff = (pin.from != pin.to).then(|| {
@@ -42,7 +50,9 @@ pub fn line(
         view! {
             <details class="on-demand" class:unasked=is_open open=is_open data-diff=url.clone()>
                 <summary aria-label=format!("Diff of {}", pin.artifact)>"Diff"</summary>
-                <p class="padded"><a href=url.clone()>{format!("Open the diff of {}", pin.artifact)}</a></p>
+                <p class="padded">
+                    <a href=url.clone()>{format!("Open the diff of {}", pin.artifact)}</a>
+                </p>
             </details>
         }
     });
@@ -50,18 +60,17 @@ pub fn line(
         <li class="line">
             {lead}
             <div class="what">
-                {artifact_link(&pin.artifact)} " "
-                {pin.inherited.then(|| badge(Tone::Info, "inherited"))}
-                {to.and_then(|push| push.subject.clone()).map(|subject| view! { <span class="subject">{subject}</span> })}
-                {note.map(|note| view! { <small>{note}</small> })}
-                {warning}
+                {artifact_link(&pin.artifact)} " " {pin.inherited.then(|| badge(Tone::Info, "inherited"))}
+                {to
+                    .and_then(|push| push.subject.clone())
+                    .map(|subject| view! { <span class="subject">{subject}</span> })}
+                {note.map(|note| view! { <small>{note}</small> })} {warning}
             </div>
             <div class="move">
-                {side(pin, from, badge(Tone::Good, absent[0]))}
-                <span class="arrow" role="img" aria-label="becomes">"→"</span>
-                {side(pin, to, badge(Tone::Warn, absent[1]))}
-            </div>
-            {diff}
+                {side(pin, from, badge(Tone::Good, absent[0]))} <span class="arrow" role="img" aria-label="becomes">
+                    "→"
+                </span> {side(pin, to, badge(Tone::Warn, absent[1]))}
+            </div> {diff}
         </li>
     }
     .into_any()

@@ -18,8 +18,16 @@ pub fn digest_link(artifact: &Name, digest: Digest, version_number: i64, title: 
     let class = format!("digest swatch-{}", (version_number * 5 + artifact.len() as i64) % SWATCHES);
     view! {
         <span class="copyable">
-            <a class=class href=viewing().paths.version(artifact, digest) title=title>{digest.short()}</a>
-            <button type="button" class="copy" tabindex="-1" aria-label="Copy the digest" data-copy=digest.to_string()></button>
+            <a class=class href=viewing().paths.version(artifact, digest) title=title>
+                {digest.short()}
+            </a>
+            <button
+                type="button"
+                class="copy"
+                tabindex="-1"
+                aria-label="Copy the digest"
+                data-copy=digest.to_string()
+            ></button>
         </span>
     }
     .into_any()
@@ -45,7 +53,12 @@ pub fn byline(push: &Push) -> AnyView {
 }
 
 pub fn when(time: Time) -> AnyView {
-    view! { <time datetime=time.to_string() title=time.to_string()>{time.relative_to(viewing().now)}</time> }.into_any()
+    view! {
+        <time datetime=time.to_string() title=time.to_string()>
+            {time.relative_to(viewing().now)}
+        </time>
+    }
+    .into_any()
 }
 
 /// The subject over the commit and its branch.
@@ -55,8 +68,7 @@ pub fn commit(scm: Option<&Scm>) -> AnyView {
     view! {
         {scm.subject.clone()}
         <small>
-            {commit_id(id, scm.remote.as_deref())}
-            {scm.branch.as_ref().map(|branch| format!(" on {branch}"))} " "
+            {commit_id(id, scm.remote.as_deref())} {scm.branch.as_ref().map(|branch| format!(" on {branch}"))} " "
             {scm.uncommitted.then(|| badge(Tone::Warn, "uncommitted changes"))}
         </small>
     }
@@ -67,7 +79,12 @@ pub fn commit(scm: Option<&Scm>) -> AnyView {
 pub fn commit_id(id: &str, remote: Option<&str>) -> AnyView {
     let short = view! { <code title=id.to_owned()>{short_commit(id).to_owned()}</code> };
     match remote.and_then(|remote| commit_url(remote, id)) {
-        Some(url) => view! { <a href=url rel="noreferrer">{short}</a> }.into_any(),
+        Some(url) => view! {
+            <a href=url rel="noreferrer">
+                {short}
+            </a>
+        }
+        .into_any(),
         None => short.into_any(),
     }
 }
@@ -76,7 +93,12 @@ pub fn commit_list(commits: &[Commit], remote: Option<&str>) -> AnyView {
     let item = |it: &Commit| {
         let author = Some(it.author.split(" <").next().unwrap_or_default()).filter(|name| !name.is_empty());
         let author = author.map(|name| format!(" · {name}")).unwrap_or_default();
-        view! { <li>{commit_id(&it.id, remote)} " " {it.subject.clone()} <span class="muted">{author} " · " {when(it.time)}</span></li> }
+        view! {
+            <li>
+                {commit_id(&it.id, remote)} " " {it.subject.clone()}
+                <span class="muted">{author} " · " {when(it.time)}</span>
+            </li>
+        }
     };
     view! { <ul class="commits">{commits.iter().map(item).collect_view()}</ul> }.into_any()
 }

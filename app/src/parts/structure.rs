@@ -31,7 +31,12 @@ pub fn link(href: String, text: impl ToString) -> AnyView {
 }
 
 pub fn artifact_link(artifact: &Name) -> AnyView {
-    view! { <a class="name" href=viewing().paths.artifact(artifact)>{artifact.to_string()}</a> }.into_any()
+    view! {
+        <a class="name" href=viewing().paths.artifact(artifact)>
+            {artifact.to_string()}
+        </a>
+    }
+    .into_any()
 }
 
 pub fn with_commas(items: impl IntoIterator<Item = AnyView>) -> AnyView {
@@ -51,15 +56,35 @@ pub fn table(
         return view! { <p class="card empty">{empty}</p> }.into_any();
     }
     let headings = headings.iter().map(|heading| match *heading {
-        "" => view! { <th scope="col"><span class="unseen">"Actions"</span></th> }.into_any(),
+        "" => view! {
+            <th scope="col">
+                <span class="unseen">"Actions"</span>
+            </th>
+        }
+        .into_any(),
         heading => view! { <th scope="col">{heading}</th> }.into_any(),
     });
-    view! { <div class="card list"><table><thead><tr>{headings.collect_view()}</tr></thead><tbody>{rows}</tbody></table></div> }.into_any()
+    view! {
+        <div class="card list">
+            <table>
+                <thead>
+                    <tr>{headings.collect_view()}</tr>
+                </thead>
+                <tbody>{rows}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
 }
 
 /// Names and values. A fact with no value is left out.
 pub fn facts<const N: usize>(facts: [(&'static str, Option<AnyView>); N]) -> AnyView {
-    let facts = facts.into_iter().filter_map(|(name, value)| Some(view! { <dt>{name}</dt><dd>{value?}</dd> }));
+    let facts = facts.into_iter().filter_map(|(name, value)| {
+        Some(view! {
+            <dt>{name}</dt>
+            <dd>{value?}</dd>
+        })
+    });
     view! { <dl class="facts">{facts.collect_view()}</dl> }.into_any()
 }
 
@@ -69,9 +94,18 @@ pub fn code(text: impl ToString) -> AnyView {
 
 pub fn tabs(label: &'static str, tabs: impl IntoIterator<Item = (impl ToString, String, bool)>) -> AnyView {
     let tab = |(text, href, is_current): (_, _, bool)| {
-        view! { <a class="button" href=href aria-current=is_current.then_some("page")>{ToString::to_string(&text)}</a> }
+        view! {
+            <a class="button" href=href aria-current=is_current.then_some("page")>
+                {ToString::to_string(&text)}
+            </a>
+        }
     };
-    view! { <nav class="tabs" aria-label=label>{tabs.into_iter().map(tab).collect_view()}</nav> }.into_any()
+    view! {
+        <nav class="tabs" aria-label=label>
+            {tabs.into_iter().map(tab).collect_view()}
+        </nav>
+    }
+    .into_any()
 }
 
 /// A button that opens a list of links, unless there are none.
@@ -92,8 +126,22 @@ pub fn pager(next: Option<String>) -> AnyView {
     let first = Some(paths::with_parameter(url, "cursor", None)).filter(|_| url.contains("cursor="));
     view! {
         <div class="pager">
-            {first.map(|href| view! { <a class="button" href=href>"First page"</a> })}
-            {next.map(|next| view! { <a class="button" rel="next" href=paths::with_parameter(url, "cursor", Some(&next))>"Next page"</a> })}
+            {first
+                .map(|href| {
+                    view! {
+                        <a class="button" href=href>
+                            "First page"
+                        </a>
+                    }
+                })}
+            {next
+                .map(|next| {
+                    view! {
+                        <a class="button" rel="next" href=paths::with_parameter(url, "cursor", Some(&next))>
+                            "Next page"
+                        </a>
+                    }
+                })}
         </div>
     }
     .into_any()

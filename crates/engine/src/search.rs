@@ -44,7 +44,7 @@ impl Engine {
         let candidates =
             candidates.bind(id.map(|id| format!("b3:{id}%"))).bind(containing(&in_json[1..in_json.len() - 1]));
         type Row = (Name, Push, Json<Option<Scm>>, Json<Vec<Commit>>);
-let candidates: Vec<Row> = candidates.all(&mut db).await?;
+        let candidates: Vec<Row> = candidates.all(&mut db).await?;
 
         let starts = |whole: &str| id.is_some_and(|id| whole.trim_start_matches("b3:").starts_with(id));
         let holds = |subject: &str| subject.to_lowercase().contains(&text);

@@ -56,10 +56,18 @@ pub async fn page(
         view! {
             {heading(&environment.summary, Tab::Graph)}
             <div class="heading">
-                <small>"Arrows lead to what is needed. One that others imply is left out. Choose a name to see only what concerns it."</small>
-                <Filters><select name="focus" aria-label="Artifact">{artifacts}</select></Filters>
+                <small>
+                    "Arrows lead to what is needed. One that others imply is left out. Choose a name to see only what concerns it."
+                </small>
+                <Filters>
+                    <select name="focus" aria-label="Artifact">
+                        {artifacts}
+                    </select>
+                </Filters>
             </div>
-            <div id="graph" class="card graph" role="region" aria-label="Dependency graph" tabindex="0" data-live>{drawn}</div>
+            <div id="graph" class="card graph" role="region" aria-label="Dependency graph" tabindex="0" data-live>
+                {drawn}
+            </div>
             {follow_changes(true)}
         }
     };
@@ -91,7 +99,9 @@ fn drawing(Graph { groups, missing }: &Graph, focus: Option<&Name>) -> AnyView {
             let href = paths::with_parameter(&viewing().url, "focus", Some(name));
             view! {
                 <a href=href aria-label=label aria-current=(focus == Some(name)).then_some("true")>
-                    <text x=x + 8.0 y=baseline(row + usize::from(is_cycle))>{shorten(&shown, NAME_LENGTH)}</text>
+                    <text x=x + 8.0 y=baseline(row + usize::from(is_cycle))>
+                        {shorten(&shown, NAME_LENGTH)}
+                    </text>
                 </a>
             }
         });
@@ -100,10 +110,22 @@ fn drawing(Graph { groups, missing }: &Graph, focus: Option<&Name>) -> AnyView {
             <g class:cycle=is_cycle class:missing=is_missing>
                 {group.needs.iter().map(|to| arrow(place, *to)).collect_view()}
                 <rect x=x y=top width=BOX_WIDTH height=height(group) rx="5" />
-                {caption.map(|caption| view! { <text class="caption" x=x + 8.0 y=baseline(0)>{caption}</text> })}
+                {caption
+                    .map(|caption| {
+                        view! {
+                            <text class="caption" x=x + 8.0 y=baseline(0)>
+                                {caption}
+                            </text>
+                        }
+                    })}
                 {names.collect_view()}
             </g>
         }
     });
-    view! { <svg width=left(0) + BOX_WIDTH + 1.0 height=layout.bottom()>{boxes.collect_view()}</svg> }.into_any()
+    view! {
+        <svg width=left(0) + BOX_WIDTH + 1.0 height=layout.bottom()>
+            {boxes.collect_view()}
+        </svg>
+    }
+    .into_any()
 }

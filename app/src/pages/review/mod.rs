@@ -91,10 +91,13 @@ pub async fn check_again(
     };
     let body = || match &plan {
         Ok(plan) => review(plan, &query, &environments, Some(form.reason)),
-        Err(stale) => {
-            view! { <div class="heading"><h1>{query.title()}</h1></div><div class="card">{verdict::stale(stale)}</div> }
-                .into_any()
+        Err(stale) => view! {
+            <div class="heading">
+                <h1>{query.title()}</h1>
+            </div>
+            <div class="card">{verdict::stale(stale)}</div>
         }
+        .into_any(),
     };
     visitor.page(Some(&project), Section::Overview, &query.title(), body).await
 }
@@ -106,7 +109,9 @@ fn source_links(query: &ReviewQuery, environments: &[EnvironmentSummary]) -> Vec
 
 fn choose_source(query: &ReviewQuery, environments: &[EnvironmentSummary]) -> AnyView {
     view! {
-        <div class="heading"><h1>{format!("Promote to {}", query.to)}</h1></div>
+        <div class="heading">
+            <h1>{format!("Promote to {}", query.to)}</h1>
+        </div>
         <div class="card padded stack">
             <p>"From which environment? " {with_commas(source_links(query, environments))}</p>
             <small>{format!("Give {} an upstream in its settings, and this step goes away.", query.to)}</small>
@@ -135,9 +140,16 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
     view! {
         <div class="heading">
             <h1>{query.title()}</h1>
-            {query.is_promotion().then(|| view! {
-                <div class="tools">{menu("Other source", source_links(query, environments))} {tabs("What moves", query.modes(&url))}</div>
-            })}
+            {query
+                .is_promotion()
+                .then(|| {
+                    view! {
+                        <div class="tools">
+                            {menu("Other source", source_links(query, environments))}
+                            {tabs("What moves", query.modes(&url))}
+                        </div>
+                    }
+                })}
         </div>
         <form id="review" class="split" method="post" action=ApplyPlan::url()>
             {hidden("plan", serde_json::to_string(&Reviewed::from(plan)).unwrap_or_default())}
@@ -145,8 +157,12 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
             <div class="stack">
                 <section class="card">
                     <header>
-                        <h2 id="count" data-live>{count(plan.lines.len(), "change")}</h2>
-                        <small>{if has_lines { "applied together or not at all" } else { "nothing differs" }} {current}</small>
+                        <h2 id="count" data-live>
+                            {count(plan.lines.len(), "change")}
+                        </h2>
+                        <small>
+                            {if has_lines { "applied together or not at all" } else { "nothing differs" }} {current}
+                        </small>
                     </header>
                     <ul>{lines.collect_view()}</ul>
                 </section>
@@ -158,7 +174,9 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
                 </div>
             </div>
             <aside class="card verdict" aria-label="Verdict">
-                <header><h2>{format!("Before it reaches {}", query.to)}</h2></header>
+                <header>
+                    <h2>{format!("Before it reaches {}", query.to)}</h2>
+                </header>
                 {verdict::checks(plan, query, environments)}
                 <div class="padded stack">
                     <label class="field">
@@ -166,7 +184,16 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
                         {text_area("reason", reason.unwrap_or_default(), 2).attr("placeholder", "Why, and the ticket")}
                     </label>
                     {verdict::confirm(plan, query)}
-                    {has_lines.then(|| view! { <LiveForm form="review".into() label="Check the ticked lines".into() post_to=url.clone() /> })}
+                    {has_lines
+                        .then(|| {
+                            view! {
+                                <LiveForm
+                                    form="review".into()
+                                    label="Check the ticked lines".into()
+                                    post_to=url.clone()
+                                />
+                            }
+                        })}
                 </div>
             </aside>
         </form>
@@ -196,7 +223,14 @@ fn moved_since(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
         let revision = link(viewing().paths.revision(&query.to, it.revision), format!("revision {}", it.revision));
         view! { <li>{it.subject.clone()} ", last changed in " {revision}</li> }
     });
-    let card = || view! { <div class="card padded"><h2>"Kept, because it has changed since"</h2><ul>{items.collect_view()}</ul></div> };
+    let card = || {
+        view! {
+            <div class="card padded">
+                <h2>"Kept, because it has changed since"</h2>
+                <ul>{items.collect_view()}</ul>
+            </div>
+        }
+    };
     (!plan.moved_since.is_empty()).then(card).map(IntoAny::into_any)
 }
 

@@ -17,7 +17,16 @@ use crate::{parts::*, paths, shell::viewing};
 const FINDINGS_SHOWN: usize = 20;
 
 fn check(name: &'static str, state: AnyView, detail: AnyView) -> AnyView {
-    view! { <li class="check"><div><span>{name}</span>{state}</div>{detail}</li> }.into_any()
+    view! {
+        <li class="check">
+            <div>
+                <span>{name}</span>
+                {state}
+            </div>
+            {detail}
+        </li>
+    }
+    .into_any()
 }
 
 fn note(text: impl ToString) -> AnyView {
@@ -39,7 +48,13 @@ pub fn checks(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSumma
             (state, conflicts(plan, query))
         }
     };
-    view! { <ul id="checks" data-live aria-live="polite">{check("Dependencies", state, detail)} {foresight(plan, query)}</ul> }.into_any()
+    view! {
+        <ul id="checks" data-live aria-live="polite">
+            {check("Dependencies", state, detail)}
+            {foresight(plan, query)}
+        </ul>
+    }
+    .into_any()
 }
 
 /// The list of a check's findings, each a sentence and what to do about it.
@@ -51,11 +66,20 @@ fn findings(findings: impl ExactSizeIterator<Item = (String, AnyView)>) -> AnyVi
         .map(|more| note(format!("and {more} more")));
     let items =
         findings.take(FINDINGS_SHOWN).map(|(message, remedy)| view! { <li>{message}<small>{remedy}</small></li> });
-    view! { <ul class="findings">{items.collect_view()}</ul> {more} }.into_any()
+    view! {
+        <ul class="findings">{items.collect_view()}</ul>
+        {more}
+    }
+    .into_any()
 }
 
 fn offer(text: &'static str, href: String) -> AnyView {
-    view! { <a class="button" href=href>{text}</a> }.into_any()
+    view! {
+        <a class="button" href=href>
+            {text}
+        </a>
+    }
+    .into_any()
 }
 
 fn is_unticked(plan: &Plan, name: &Name) -> bool {
@@ -131,7 +155,8 @@ fn conflicts(plan: &Plan, query: &ReviewQuery) -> AnyView {
     view! {
         {findings(plan.conflicts.iter().map(|it| (it.message.clone(), remedy(it))))}
         {dependencies.then(|| offer("Include the dependencies", with_dependencies(url)))}
-        {would_settle(|it| &it.violation.artifact).then(|| offer("Add all that must move too", paths::with_parameter(url, "dependants", Some("true"))))}
+        {would_settle(|it| &it.violation.artifact)
+            .then(|| offer("Add all that must move too", paths::with_parameter(url, "dependants", Some("true"))))}
     }
     .into_any()
 }
@@ -147,14 +172,23 @@ pub fn confirm(plan: &Plan, query: &ReviewQuery) -> AnyView {
         Action::Unpin => format!("Unpin {own} in {}", query.to),
         _ => format!("Apply {} to {}", count(plan.lines.len(), "change"), query.to),
     };
-    view! { <button id="confirm" class="primary" data-live disabled=plan.lines.is_empty() || !plan.allowed>{text}</button> }.into_any()
+    view! {
+        <button id="confirm" class="primary" data-live disabled=plan.lines.is_empty() || !plan.allowed>
+            {text}
+        </button>
+    }
+    .into_any()
 }
 
 /// Takes the place of the checks and the button.
 pub fn stale(error: &Error) -> AnyView {
     view! {
-        <ul id="checks" data-live aria-live="polite">{check("This review", badge(Tone::Bad, "Stale"), note(&error.detail))}</ul>
-        <a id="confirm" class="button primary" data-live href=viewing().url.clone()>"Review a new plan"</a>
+        <ul id="checks" data-live aria-live="polite">
+            {check("This review", badge(Tone::Bad, "Stale"), note(&error.detail))}
+        </ul>
+        <a id="confirm" class="button primary" data-live href=viewing().url.clone()>
+            "Review a new plan"
+        </a>
     }
     .into_any()
 }

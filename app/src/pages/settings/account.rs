@@ -8,7 +8,13 @@ use crate::{actions::ChangePassword, pages::Page, parts::*, paths, visitor::Visi
 pub async fn page(visitor: Visitor) -> Page {
     let body = || {
         let rows = visitor.actor.rights().grants.iter().map(|grant| {
-            view! { <tr><th scope="row">{grant.role.as_str()}</th><td>{grant.scope().to_string()}</td><td>{grant.role.description()}</td></tr> }
+            view! {
+                <tr>
+                    <th scope="row">{grant.role.as_str()}</th>
+                    <td>{grant.scope().to_string()}</td>
+                    <td>{grant.role.description()}</td>
+                </tr>
+            }
         });
         view! {
             <div class="split">

@@ -27,7 +27,15 @@ async fn settings_page<V: IntoView + 'static>(visitor: &Visitor, path: &str, bod
         .into_iter()
         .filter(|(_, it)| *it != paths::PEOPLE || administers)
         .map(|(name, it)| (name, it.into(), it == path));
-    let page = || view! { <div class="heading"><h1>"Settings"</h1>{tabs("Settings", pages)}</div> {body().into_any()} };
+    let page = || {
+        view! {
+            <div class="heading">
+                <h1>"Settings"</h1>
+                {tabs("Settings", pages)}
+            </div>
+            {body().into_any()}
+        }
+    };
     visitor.page(None, Section::Settings, title, page).await
 }
 
@@ -37,9 +45,15 @@ async fn shown_once(visitor: &Visitor, back: &'static str, what: String, secret:
         view! {
             <div class="card padded stack">
                 <h2>{what}</h2>
-                <code class="secret" data-testid="secret">{secret}</code>
+                <code class="secret" data-testid="secret">
+                    {secret}
+                </code>
                 <p class="muted">"Copy it now. It is not stored, so it cannot be shown again."</p>
-                <div><a class="button" href=back>"Done"</a></div>
+                <div>
+                    <a class="button" href=back>
+                        "Done"
+                    </a>
+                </div>
             </div>
         }
     };

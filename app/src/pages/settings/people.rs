@@ -25,17 +25,34 @@ pub async fn page(visitor: Visitor) -> Page {
     let body = || {
         view! {
             <div class="split">
-                {table(&["Name", "Roles", ""], users.iter().map(|user| row(user, is_server_admin && user.name != *visitor.actor.name())), "")}
+                {table(
+                    &["Name", "Roles", ""],
+                    users.iter().map(|user| row(user, is_server_admin && user.name != *visitor.actor.name())),
+                    "",
+                )}
                 <div class="stack">
-                    {is_server_admin.then(|| view! {
-                        <form class="card padded stack" method="post" action=paths::PEOPLE aria-label="Add an account">
-                            <h2>"Add an account"</h2>
-                            {name_field("Name", visitor.typed())}
-                            {grant_fields(&scopes)}
-                            {tick_box("Service account", "For a script or a machine: it has tokens, and no password", "service", false)}
-                            <button class="primary">"Add account"</button>
-                        </form>
-                    })}
+                    {is_server_admin
+                        .then(|| {
+                            view! {
+                                <form
+                                    class="card padded stack"
+                                    method="post"
+                                    action=paths::PEOPLE
+                                    aria-label="Add an account"
+                                >
+                                    <h2>"Add an account"</h2>
+                                    {name_field("Name", visitor.typed())}
+                                    {grant_fields(&scopes)}
+                                    {tick_box(
+                                        "Service account",
+                                        "For a script or a machine: it has tokens, and no password",
+                                        "service",
+                                        false,
+                                    )}
+                                    <button class="primary">"Add account"</button>
+                                </form>
+                            }
+                        })}
                     <form class="card padded stack" method="post" action=GrantRole::url() aria-label="Grant a role">
                         <h2>"Grant a role"</h2>
                         {select("To", "user", options(users.iter().map(|it| (&it.name, &it.name)), ""))}
@@ -76,9 +93,14 @@ fn row(user: &User, may_manage: bool) -> AnyView {
     });
     view! {
         <tr>
-            <th scope="row"><strong>{name.to_string()}</strong><small>{user.standing()}</small></th>
+            <th scope="row">
+                <strong>{name.to_string()}</strong>
+                <small>{user.standing()}</small>
+            </th>
             <td class="wide">{user.grants.iter().map(grant).collect_view()}</td>
-            <td class="actions"><div class="inline">{actions}</div></td>
+            <td class="actions">
+                <div class="inline">{actions}</div>
+            </td>
         </tr>
     }
     .into_any()

@@ -17,19 +17,32 @@ use crate::{
 
 pub async fn page(visitor: Visitor) -> Page {
     let projects = visitor.engine.projects(&visitor.actor).await?;
-    let row = |it: Project| view! { <tr><th scope="row">{link(ProjectPaths(it.name.clone()).overview(), &it.name)}</th><td>{when(it.created_at)}</td></tr> };
+    let row = |it: Project| {
+        view! {
+            <tr>
+                <th scope="row">{link(ProjectPaths(it.name.clone()).overview(), &it.name)}</th>
+                <td>{when(it.created_at)}</td>
+            </tr>
+        }
+    };
     let body = || {
         view! {
             <div class="split">
                 {table(&["Project", "Created"], projects.into_iter().map(row), "You have no role in any project.")}
-                {visitor.actor.rights().allow(Right::Administer, &Scope::SERVER).then(|| view! {
-                    <form class="card padded stack" method="post" action=CreateProject::url()>
-                        <h2>"New project"</h2>
-                        <small>"A project has its own artifacts, environments and audit log."</small>
-                        {name_field("Name", visitor.typed())}
-                        <button class="primary">"Create project"</button>
-                    </form>
-                })}
+                {visitor
+                    .actor
+                    .rights()
+                    .allow(Right::Administer, &Scope::SERVER)
+                    .then(|| {
+                        view! {
+                            <form class="card padded stack" method="post" action=CreateProject::url()>
+                                <h2>"New project"</h2>
+                                <small>"A project has its own artifacts, environments and audit log."</small>
+                                {name_field("Name", visitor.typed())}
+                                <button class="primary">"Create project"</button>
+                            </form>
+                        }
+                    })}
             </div>
         }
     };

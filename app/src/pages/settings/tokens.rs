@@ -33,14 +33,32 @@ pub async fn page(visitor: Visitor) -> Page {
     let body = || {
         view! {
             <div class="split">
-                {table(&["Token", "Owner", "Limit", "Created", "Expires", ""], tokens.iter().map(row), "There are no tokens yet.")}
-                <form class="card padded stack" method="post" action=paths::TOKENS>
+                {table(
+                    &["Token", "Owner", "Limit", "Created", "Expires", ""],
+                    tokens.iter().map(row),
+                    "There are no tokens yet.",
+                )} <form class="card padded stack" method="post" action=paths::TOKENS>
                     <h2>"New token"</h2>
-                    <label class="field"><span>"What it is for"</span><input name="description" maxlength="200" /></label>
+                    <label class="field">
+                        <span>"What it is for"</span>
+                        <input name="description" maxlength="200" />
+                    </label>
                     {select("Acts as", "service", options(owners, ""))}
-                    {select("May do", "role", options([("", "All that its owner may".into())].into_iter().chain(roles), ""))}
-                    {select("Works on", "scope", options([(String::new(), "Everything".into())].into_iter().chain(scopes), ""))}
-                    {select("Expires", "days", options([("7", "In a week"), ("90", "In 90 days"), ("365", "In a year"), ("", "Never")], "90"))}
+                    {select(
+                        "May do",
+                        "role",
+                        options([("", "All that its owner may".into())].into_iter().chain(roles), ""),
+                    )}
+                    {select(
+                        "Works on",
+                        "scope",
+                        options([(String::new(), "Everything".into())].into_iter().chain(scopes), ""),
+                    )}
+                    {select(
+                        "Expires",
+                        "days",
+                        options([("7", "In a week"), ("90", "In 90 days"), ("365", "In a year"), ("", "Never")], "90"),
+                    )}
                     <button class="primary">"Create token"</button>
                 </form>
             </div>
@@ -57,7 +75,14 @@ fn row(token: &Token) -> AnyView {
             <td>{token.limit.as_ref().map_or("none".into(), ToString::to_string)}</td>
             <td>{when(token.created_at)}</td>
             <td>{token.expires_at.map_or("never".into_any(), when)}</td>
-            <td class="actions">{action_button(RevokeToken::url(), vec![hidden("id", &token.id)], "Revoke", format!("Revoke token {}", token.id))}</td>
+            <td class="actions">
+                {action_button(
+                    RevokeToken::url(),
+                    vec![hidden("id", &token.id)],
+                    "Revoke",
+                    format!("Revoke token {}", token.id),
+                )}
+            </td>
         </tr>
     }
     .into_any()

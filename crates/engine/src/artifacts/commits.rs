@@ -59,7 +59,7 @@ pub(crate) async fn between(
         ") ORDER BY p.number DESC"
     ));
     type Row = (u64, i64, Json<Scm>, Json<Vec<Commit>>);
-let rows: Vec<Row> = query.bind(Rows::of(spans)).all(db).await?;
+    let rows: Vec<Row> = query.bind(Rows::of(spans)).all(db).await?;
     let lineages = Lineages::load(db, &project.name, rows.iter().map(|(_, _, scm, _)| &scm.0.commit).collect()).await?;
     let mut reported = HashMap::<u64, Vec<Reported>>::new();
     for (place, number, Json(scm), Json(commits)) in rows {

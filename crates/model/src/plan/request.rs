@@ -120,8 +120,8 @@ pub enum Request {
     Restore {
         environment: Name,
         /// A revision, as a number or as text, or a time.
-#[serde(deserialize_with = "number_or_text")]
-at: Moment,
+        #[serde(deserialize_with = "number_or_text")]
+        at: Moment,
         #[serde(default)]
         pins_only: bool,
         #[serde(default)]
