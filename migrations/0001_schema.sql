@@ -245,5 +245,6 @@ CREATE TABLE pin_history (
     PRIMARY KEY (project, environment, artifact, revision),
     FOREIGN KEY (project, environment, revision) REFERENCES revisions
 ) /* WITHOUT ROWID */;
-CREATE INDEX pin_history_by_revision ON pin_history (project, environment, revision, artifact);
+-- With the revision last, PostgreSQL would take this index to look for one artifact's past, and read every artifact's.
+CREATE INDEX pin_history_by_revision ON pin_history (revision, project, environment);
 CREATE INDEX pin_history_by_digest ON pin_history (project, artifact, digest, environment);

@@ -13,7 +13,7 @@ use axum::{
 };
 use futures_util::{Stream, StreamExt, stream};
 use pinion_engine::Download;
-use pinion_model::{Error, Name, Result, event::EventEntry};
+use pinion_model::{Error, Name, Result, event::EventEntry, reference::Reference};
 use serde::Deserialize;
 
 use crate::{pages::Page, visitor::Visitor};
@@ -61,6 +61,6 @@ pub async fn changes(
 }
 
 pub async fn archive(visitor: Visitor, Path((project, artifact, version)): Path<(Name, Name, String)>) -> Page {
-    let download = visitor.engine.download(&visitor.actor, &project, &format!("{artifact}@{version}").parse()?).await?;
+    let download = visitor.engine.download(&visitor.actor, &project, &Reference::of(&artifact, &version)?).await?;
     Ok(attachment("application/x-tar", Some(format!("{artifact}-{}.tar", download.digest.short())), download))
 }

@@ -92,8 +92,9 @@ impl Serve {
         };
         // Answers are small, and would otherwise wait for the acknowledgement of their headers.
         let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let serving = axum::serve(listener, router.with_state(()).into_make_service()).with_graceful_shutdown(stop);
         tokio::select! {
-            served = axum::serve(listener, router.with_state(()).into_make_service()).with_graceful_shutdown(stop) => served.map_err(Error::internal)?,
+            served = serving => served.map_err(Error::internal)?,
             () = async { stop_anyway.await; tokio::time::sleep(GRACE).await } => return Ok(()),
         }
         engine.close().await;

@@ -27,11 +27,11 @@ const CHARACTERS_OF_LINE: usize = 4000;
 
 pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(request): Query<DiffRequest>) -> Page {
     let diff = visitor.engine.diff(&visitor.actor, &project, &request).await?;
-    let side = |side: &Option<Resolved>| {
-        match side {
-        Some(it) => view! { <div>{artifact_link(&it.artifact)} " " {pushed_digest(&it.artifact, &it.push)} {byline(&it.push)}</div> }.into_any(),
+    let side = |side: &Option<Resolved>| match side {
+        Some(Resolved { artifact, push }) => {
+            view! { <div>{artifact_link(artifact)} " " {pushed_digest(artifact, push)} {byline(push)}</div> }.into_any()
+        }
         None => view! { <span class="muted">"nothing"</span> }.into_any(),
-    }
     };
     let body = || {
         let url = &viewing().url;

@@ -73,8 +73,8 @@ pub fn settings_fields<'a>(settings: &Settings, upstreams: impl Iterator<Item = 
     names.extend(settings.upstream.iter().filter(|upstream| !names.contains(upstream)).collect::<Vec<_>>());
     let upstreams = [("", "None")].into_iter().chain(names.into_iter().map(|name| (&**name, &**name)));
     let policies = [
-        (DependencyPolicy::Enforce, "Enforce: refuse a plan that leaves one unmet"),
-        (DependencyPolicy::Warn, "Warn: apply it, and show the conflict"),
+        (DependencyPolicy::Enforce, "Enforce: refuse a conflict"),
+        (DependencyPolicy::Warn, "Warn: allow and show a conflict"),
         (DependencyPolicy::Ignore, "Ignore"),
     ];
     view! {

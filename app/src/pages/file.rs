@@ -27,7 +27,7 @@ pub async fn page(
     Path((project, artifact, version, path)): Path<(Name, Name, String, String)>,
 ) -> Page {
     let (engine, actor) = (&visitor.engine, &visitor.actor);
-    let push = engine.resolve(actor, &project, &format!("{artifact}@{version}").parse()?).await?.push;
+    let push = engine.resolve(actor, &project, &Reference::of(&artifact, &version)?).await?.push;
     let (file, download) =
         engine.download_file(actor, &project, &Reference::exact(artifact.clone(), push.digest), &path).await?;
     let content = match file.size {
@@ -40,10 +40,10 @@ pub async fn page(
 
     let body = || {
         let shown = match text {
-            Some(target) if file.file_type == FileType::Link => view! { <p class="padded">"A link to " {code(target)}</p> }.into_any(),
-            Some(text) if text.is_empty() => view! { <p class="empty">"This file is empty."</p> }.into_any(),
+            Some(target) if file.file_type == FileType::Link => nothing_to_show(format!("This is a link to {target}")),
+            Some(text) if text.is_empty() => nothing_to_show("This file is empty."),
             Some(text) => source_view(text, html),
-            None => view! { <p class="empty">"This file is binary, or too large to show. The version's page has a download."</p> }.into_any(),
+            None => nothing_to_show("This file is binary, or too large to show. The version's page has a download."),
         };
         view! {
             <div class="heading">

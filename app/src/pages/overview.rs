@@ -110,7 +110,7 @@ fn overview(matrix: Matrix, filter: MatrixFilter) -> AnyView {
                         </thead>
                         <tbody>{rows.iter().map(|it| row(it, &columns, selectable)).collect_view()}</tbody>
                     </table>
-                    {is_empty.then(|| view! { <p class="empty">"No artifact fits the filter."</p> })}
+                    {is_empty.then(|| nothing_to_show("No artifact fits the filter."))}
                 </div>
                 {pager(next)}
             </div>
@@ -143,8 +143,7 @@ fn targets(columns: &[Column]) -> Vec<Name> {
 fn heading(Column { environment: it, promotable }: &Column, before: &[Column]) -> AnyView {
     let (viewing, upstream) = (viewing(), it.settings.upstream.as_ref());
     let follows_neighbour = upstream.is_some() && upstream == before.last().map(|column| &column.environment.name);
-    let after =
-        upstream.filter(|_| !follows_neighbour).map(|upstream| format!(" · after {upstream}")).unwrap_or_default();
+    let after = upstream.map(|upstream| format!(" · after {upstream}")).unwrap_or_default();
     view! {
         <th scope="col">
             <div class="cell">

@@ -4,6 +4,7 @@ use axum::extract::Path;
 use leptos::prelude::*;
 use pinion_model::{
     Digest, Name,
+    reference::Reference,
     version::{File, FileType, PushRecord, Stay, VersionDetail},
     words::size,
 };
@@ -21,7 +22,7 @@ use crate::{
 const FILES_SHOWN: usize = 2000;
 
 pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Name, Name, String)>) -> Page {
-    let detail = visitor.engine.version(&visitor.actor, &project, &format!("{artifact}@{version}").parse()?).await?;
+    let detail = visitor.engine.version(&visitor.actor, &project, &Reference::of(&artifact, &version)?).await?;
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
     let VersionDetail { kind, version, needed_by, stays, files, pushes, .. } = detail;
     let (title, scm) = (format!("{artifact}@{}", version.digest.short()), version.scm.clone().unwrap_or_default());

@@ -152,3 +152,8 @@ pub fn follow_changes(reloads: bool) -> AnyView {
     let viewing = viewing();
     view! { <LivePage events=viewing.paths.events() after=viewing.recent_event.to_string() reloads /> }.into_any()
 }
+
+/// Says why a card is empty.
+pub fn nothing_to_show(why: impl ToString) -> AnyView {
+    view! { <p class="empty">{why.to_string()}</p> }.into_any()
+}

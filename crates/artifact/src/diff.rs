@@ -74,7 +74,7 @@ pub fn to_read(pairs: &[Pair]) -> Vec<&File> {
 }
 
 /// Text is UTF-8 with no NUL. Anything else is shown as binary.
-pub fn as_text(content: &[u8]) -> Option<&str> {
+fn as_text(content: &[u8]) -> Option<&str> {
     str::from_utf8(content).ok().filter(|text| !text.contains('\0'))
 }
 

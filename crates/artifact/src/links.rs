@@ -57,7 +57,7 @@ impl Manifest {
             if target.starts_with(b"/") {
                 return Err(leaves());
             }
-            // Paths are stored composed and a link's bytes never change, so such a link would lead nowhere once fetched.
+            // Paths are stored composed and a link's bytes never change, so this one would dangle once fetched.
             let target = str::from_utf8(&target)
                 .ok()
                 .filter(|target| unicode_normalization::is_nfc(target))

@@ -66,7 +66,8 @@ impl Output {
     }
 }
 
-/// Lines up the cells of each row. A column that is empty throughout takes no room, and a row of one cell spans them all.
+/// Lines up the cells of each row. A column that is empty throughout takes no room.
+/// A row of one cell spans them all.
 pub fn table<Row: AsRef<[String]>>(rows: impl IntoIterator<Item = Row>) -> String {
     let rows: Vec<Row> = rows.into_iter().collect();
     let columns = rows.iter().map(|row| row.as_ref().len()).max().unwrap_or(0);

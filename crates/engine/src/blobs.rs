@@ -3,7 +3,10 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
-use futures_util::{StreamExt, stream::BoxStream};
+use futures_util::{
+    StreamExt,
+    stream::{self, BoxStream},
+};
 use object_store::{ObjectStoreExt, buffered::BufWriter, path::Path};
 use pinion_artifact::{limits::MAX_METADATA_BYTES, spool::Spool};
 use pinion_model::{Code, Error, FileHash, Result};
@@ -18,6 +21,9 @@ use crate::{
 pub const MAX_SMALL: u64 = MAX_METADATA_BYTES;
 /// How much content is held in memory at once.
 const BATCH_BYTES: u64 = 8 << 20;
+
+/// How much of a large file is read at a time.
+const PIECE_BYTES: u64 = 2 << 20;
 
 fn location(hash: FileHash) -> Path {
     let hex = hash.to_string();
@@ -100,22 +106,22 @@ impl Engine {
     }
 
     /// A large file. If it does not match its hash, an error comes in place of its last piece.
-    pub(crate) async fn read_large(&self, hash: FileHash, size: u64) -> Result<BoxStream<'static, Result<Bytes>>> {
-        let stored = self.0.large_files.get(&location(hash)).await.map_err(store_failure)?;
-        if stored.meta.size != size {
-            return Err(corrupt(hash));
-        }
-        let mut hasher = blake3::Hasher::new();
-        let checked = stored.into_stream().map(move |piece| {
-            let piece = piece.map_err(store_failure)?;
-            hasher.update(&piece);
-            if hasher.count() >= size && FileHash::from(hasher.finalize()) != hash {
-                Err(corrupt(hash))
-            } else {
-                Ok(piece)
+    pub(crate) fn read_large(&self, hash: FileHash, size: u64) -> BoxStream<'static, Result<Bytes>> {
+        let (store, mut hasher) = (self.0.large_files.clone(), blake3::Hasher::new());
+        let read = move |start: u64| {
+            let store = store.clone();
+            async move {
+                store.get_range(&location(hash), start..size.min(start + PIECE_BYTES)).await.map_err(store_failure)
             }
+        };
+        let pieces = stream::iter((0..size).step_by(PIECE_BYTES as usize)).map(read).buffered(2);
+        let checked = pieces.enumerate().map(move |(place, piece)| {
+            let piece = piece?;
+            hasher.update(&piece);
+            let is_last = (place as u64 + 1) * PIECE_BYTES >= size;
+            if is_last && FileHash::from(hasher.finalize()) != hash { Err(corrupt(hash)) } else { Ok(piece) }
         });
-        Ok(checked.boxed())
+        checked.boxed()
     }
 
     /// A whole file in memory, such as a manifest.

@@ -13,27 +13,24 @@ use crate::{
     db::{Connection, Rows, Transaction, sql},
 };
 
-/// The read check, as an SQL condition on the table `$version`, which has the columns `artifact` and `digest`.
+/// The read check, as an SQL condition on a row of `versions` or of `pushes`.
 /// It needs the two parameters that [`ProjectView::readable`] binds.
+#[rustfmt::skip]
 macro_rules! is_readable {
-    ($version:literal) => {
+    (version $row:literal) => { is_readable!($row, "") };
+    // The same content may also have been pushed elsewhere, with commits that are not this reader's to see.
+    (push $row:literal) => { is_readable!($row, concat!(" AND pin.push_number = ", $row, ".number")) };
+    ($row:literal, $of_this_push:expr) => {
         concat!(
-            " ($2 IS NULL OR EXISTS (
-                SELECT 1 FROM json_each($2) AS reach
-                WHERE EXISTS (SELECT 1 FROM pin_history AS held
-                              WHERE held.project = $1 AND held.environment = reach.value ->> 0
-                                AND held.artifact = ",
-            $version,
-            ".artifact AND held.digest = ",
-            $version,
-            ".digest)
-                   OR EXISTS (SELECT 1 FROM pins AS offered
-                              WHERE offered.project = $1 AND offered.environment = reach.value ->> 1
-                                AND offered.artifact = ",
-            $version,
-            ".artifact AND offered.digest = ",
-            $version,
-            ".digest))) "
+            " ($2 IS NULL OR EXISTS (SELECT 1 FROM json_each($2) AS reach WHERE ",
+            is_readable!(@in "pin_history", "0", $row, $of_this_push), " OR ",
+            is_readable!(@in "pins", "1", $row, $of_this_push), ")) "
+        )
+    };
+    (@in $table:literal, $environment:literal, $row:literal, $of_this_push:expr) => {
+        concat!(
+            "EXISTS (SELECT 1 FROM ", $table, " AS pin WHERE pin.project = $1 AND pin.environment = reach.value ->> ",
+            $environment, " AND pin.artifact = ", $row, ".artifact AND pin.digest = ", $row, ".digest", $of_this_push, ")"
         )
     };
 }
@@ -130,6 +127,11 @@ impl ProjectView {
             };
             Error::not_found(format!("Project {} has no environment {name}.", self.name)).remedy(remedy)
         })
+    }
+
+    /// The environments whose history the actor may read.
+    pub fn readable_names(&self) -> Rows {
+        Rows::keys(self.environments.iter().map(|it| &it.name).filter(|name| self.allows(Right::Read, name)))
     }
 
     /// Each environment that the actor may read and, if they manage it, its upstream.

@@ -37,7 +37,7 @@ impl Engine {
             push_columns!("p"),
             ", p.scm, p.commits FROM pushes AS p
              WHERE p.project = $1 AND (p.digest LIKE $3 OR lower(p.scm) LIKE $4 ESCAPE '!' OR lower(p.commits) LIKE $4 ESCAPE '!') AND",
-            is_readable!("p"),
+            is_readable!(push "p"),
             "ORDER BY p.pushed_at DESC, p.artifact LIMIT 2000"
         ));
         let in_json = json_text(id.unwrap_or(&text));

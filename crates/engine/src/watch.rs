@@ -86,9 +86,12 @@ impl Watch {
             let Some(environment) = event.environment.as_ref().filter(|_| event.revision.is_some()) else {
                 return false;
             };
-            // Who sees only an upstream's pins learns that they moved, and not why.
-            event.reason.take_if(|_| !project.allows(Right::Read, environment));
-            project.sees_pins_of(environment)
+            if project.allows(Right::Read, environment) {
+                return true;
+            }
+            // Who sees only an upstream's present pins learns that they have moved, and nothing of its past.
+            (event.summary, event.reason) = (format!("{environment} changed"), None);
+            project.sees_pins_of(environment) && project.find(environment).map(|it| it.revision) == event.revision
         });
         Ok(Some((events, self)))
     }

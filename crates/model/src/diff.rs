@@ -128,6 +128,10 @@ impl FileDiff {
         let (old, new) = (self.from.as_ref().map_or(self.path(), |side| &side.path), self.path());
         // Patch tools pass over what comes before a file's header.
         let mut text: String = self.notes.iter().map(|note| format!("# {new}: {note}\n")).collect();
+        // With a header and no content, git would refuse the whole patch.
+        if matches!(self.contents, Contents::Binary | Contents::TooLarge) {
+            return text;
+        }
         text += &format!("diff --git a/{old} b/{new}\n");
         text += &match (&self.from, &self.to) {
             (None, Some(to)) => format!("new file mode {}\n", to.mode()),
@@ -144,9 +148,7 @@ impl FileDiff {
             side.as_ref().map_or("/dev/null".into(), |it| format!("{prefix}/{}", it.path))
         };
         let (old, new) = (name(&self.from, 'a'), name(&self.to, 'b'));
-        if matches!(self.contents, Contents::Binary | Contents::TooLarge) {
-            text += &format!("Binary files {old} and {new} differ\n");
-        } else if !self.hunks.is_empty() {
+        if !self.hunks.is_empty() {
             text += &format!("--- {old}\n+++ {new}\n");
         }
         self.hunks.iter().for_each(|hunk| hunk.write_unified(&mut text));

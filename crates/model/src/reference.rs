@@ -19,6 +19,11 @@ pub struct Reference {
 text_type!(Reference, "`NAME`, `NAME@latest`, `NAME@ENVIRONMENT`, `NAME@LABEL` or `NAME@DIGEST` (8 digits or more).");
 
 impl Reference {
+    /// From the two parts of a path such as `artifacts/web/versions/staging`.
+    pub fn of(artifact: &Name, word: &str) -> Result<Self> {
+        format!("{artifact}@{word}").parse()
+    }
+
     pub fn exact(artifact: Name, digest: crate::Digest) -> Self {
         Self { artifact, word: Some(digest.to_string()) }
     }

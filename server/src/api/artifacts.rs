@@ -50,7 +50,7 @@ struct InVersion {
 
 impl InVersion {
     fn reference(&self) -> pinion_model::Result<Reference> {
-        format!("{}@{}", self.artifact, self.version).parse()
+        Reference::of(&self.artifact, &self.version)
     }
 }
 
@@ -83,7 +83,10 @@ async fn list_artifacts(
 }
 
 /// List an artifact's versions, newest first
-#[utoipa::path(get, path = "/projects/{project}/artifacts/{artifact}", params(InArtifact, Search, Paging), responses((status = OK, body = Artifact)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/artifacts/{artifact}", params(InArtifact, Search, Paging),
+    responses((status = OK, body = Artifact))
+)]
 async fn get_artifact(
     Caller(actor): Caller,
     engine: State<Engine>,
@@ -139,7 +142,10 @@ async fn download_file(
 }
 
 /// Say which version a reference means now
-#[utoipa::path(get, path = "/projects/{project}/references/{reference}", params(InReference), responses((status = OK, body = Resolved)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/references/{reference}", params(InReference),
+    responses((status = OK, body = Resolved))
+)]
 async fn resolve_reference(
     Caller(actor): Caller,
     engine: State<Engine>,

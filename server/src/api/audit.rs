@@ -30,7 +30,10 @@ struct InEvent {
 }
 
 /// List a project's events, newest first
-#[utoipa::path(get, path = "/projects/{project}/audit", params(InProject, EventFilter, Paging), responses((status = OK, body = Page<EventEntry>)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/audit", params(InProject, EventFilter, Paging),
+    responses((status = OK, body = Page<EventEntry>))
+)]
 async fn list_events(
     Caller(actor): Caller,
     engine: State<Engine>,
@@ -42,7 +45,10 @@ async fn list_events(
 }
 
 /// Show one of a project's events, with its hash and signature
-#[utoipa::path(get, path = "/projects/{project}/audit/{sequence}", params(InProject, InEvent), responses((status = OK, body = SignedEvent)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/audit/{sequence}", params(InProject, InEvent),
+    responses((status = OK, body = SignedEvent))
+)]
 async fn get_event(
     Caller(actor): Caller,
     engine: State<Engine>,

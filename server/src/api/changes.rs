@@ -18,7 +18,10 @@ pub fn routes() -> Routes {
 /// Plan a promotion or another change
 ///
 /// Changes nothing. A plan that would be refused is answered too, with `allowed` false.
-#[utoipa::path(post, path = "/projects/{project}/plans", params(InProject), request_body = Submission, responses((status = OK, body = Plan)))]
+#[utoipa::path(
+    post, path = "/projects/{project}/plans", params(InProject), request_body = Submission,
+    responses((status = OK, body = Plan))
+)]
 async fn make_plan(
     Caller(actor): Caller,
     engine: State<Engine>,
@@ -29,7 +32,10 @@ async fn make_plan(
 }
 
 /// Apply a reviewed plan, or plan and apply in one call
-#[utoipa::path(post, path = "/projects/{project}/changes", params(InProject), request_body = Submission, responses((status = OK, body = Change)))]
+#[utoipa::path(
+    post, path = "/projects/{project}/changes", params(InProject), request_body = Submission,
+    responses((status = OK, body = Change))
+)]
 async fn make_change(
     Caller(actor): Caller,
     engine: State<Engine>,

@@ -73,7 +73,10 @@ async fn create_project(
 }
 
 /// Show what is where
-#[utoipa::path(get, path = "/projects/{project}/matrix", params(InProject, MatrixFilter, Paging), responses((status = OK, body = Matrix)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/matrix", params(InProject, MatrixFilter, Paging),
+    responses((status = OK, body = Matrix))
+)]
 async fn get_matrix(
     Caller(actor): Caller,
     engine: State<Engine>,
@@ -85,7 +88,10 @@ async fn get_matrix(
 }
 
 /// List environments, each after its upstream
-#[utoipa::path(get, path = "/projects/{project}/environments", params(InProject), responses((status = OK, body = Page<EnvironmentSummary>)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/environments", params(InProject),
+    responses((status = OK, body = Page<EnvironmentSummary>))
+)]
 async fn list_environments(
     Caller(actor): Caller,
     engine: State<Engine>,

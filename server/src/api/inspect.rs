@@ -26,7 +26,10 @@ pub fn routes() -> Routes {
 }
 
 /// Show what differs between two versions
-#[utoipa::path(get, path = "/projects/{project}/diff", params(InProject, DiffRequest), responses((status = OK, body = Diff)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/diff", params(InProject, DiffRequest),
+    responses((status = OK, body = Diff))
+)]
 async fn get_diff(
     Caller(actor): Caller,
     engine: State<Engine>,
@@ -51,7 +54,10 @@ async fn get_comparison(
 }
 
 /// Find by name, digest, commit or subject
-#[utoipa::path(get, path = "/projects/{project}/search", params(InProject, Search), responses((status = OK, body = Found)))]
+#[utoipa::path(
+    get, path = "/projects/{project}/search", params(InProject, Search),
+    responses((status = OK, body = Found))
+)]
 async fn search(
     Caller(actor): Caller,
     engine: State<Engine>,

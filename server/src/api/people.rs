@@ -67,7 +67,10 @@ async fn add_user(
 }
 
 /// Disable or enable an account
-#[utoipa::path(patch, path = "/users/{user}", params(InUser), request_body = UserEdit, responses((status = OK, body = User)))]
+#[utoipa::path(
+    patch, path = "/users/{user}", params(InUser), request_body = UserEdit,
+    responses((status = OK, body = User))
+)]
 async fn edit_user(
     Caller(actor): Caller,
     engine: State<Engine>,
@@ -84,7 +87,10 @@ async fn invite_user(Caller(actor): Caller, engine: State<Engine>, Path(at): Pat
 }
 
 /// Give a role
-#[utoipa::path(post, path = "/users/{user}/grants", params(InUser), request_body = Grant, responses((status = OK, body = User)))]
+#[utoipa::path(
+    post, path = "/users/{user}/grants", params(InUser), request_body = Grant,
+    responses((status = OK, body = User))
+)]
 async fn add_grant(
     Caller(actor): Caller,
     engine: State<Engine>,

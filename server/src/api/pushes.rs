@@ -78,7 +78,10 @@ impl From<ArchiveParameters> for ArchivePush {
 }
 
 /// Ask which files a push must send
-#[utoipa::path(post, path = "/projects/{project}/offers", params(InProject), request_body = Offer, responses((status = OK, body = Wanted)))]
+#[utoipa::path(
+    post, path = "/projects/{project}/offers", params(InProject), request_body = Offer,
+    responses((status = OK, body = Wanted))
+)]
 async fn make_offer(
     Caller(actor): Caller,
     engine: State<Engine>,

@@ -194,3 +194,31 @@ fn a_commit_is_found_by_its_id_or_its_subject() {
     }
     assert_eq!(server.sh("pinion search subject").ok(), "");
 }
+
+#[test]
+fn a_hotfix_is_lost_if_any_of_its_commits_is() {
+    let server = with_hotfix();
+    let script = "git checkout -q fix; commit a second third; pinion push -e production a
+        git checkout -q main; git cherry-pick fix; pinion push -e staging a";
+    git(&server, script).ok();
+    let refusal = git(&server, PROMOTE).fails(3);
+    assert!(refusal.contains(" urgent\n") && !refusal.contains("would lose second"), "{refusal}");
+    git(&server, &format!("git cherry-pick fix~; pinion push -e staging a; {PROMOTE}")).ok();
+}
+
+#[test]
+fn a_branch_of_the_same_name_proves_nothing() {
+    let server = monorepo();
+    let script = "pinion push -e staging a; pinion promote --all --from staging --to production
+        commit a urgent other; pinion push -e production a; git reset -q --hard HEAD~; commit a a3; pinion push -e staging a";
+    git(&server, script).ok();
+    assert!(git(&server, PROMOTE).fails(3).contains(" urgent\n"));
+}
+
+#[test]
+fn pushes_link_up_across_more_commits_than_are_reported() {
+    let server = with_hotfix();
+    let script = "git merge -q --no-edit fix; pinion push -e staging a
+        for n in $(seq 210); do git commit -q --allow-empty -m $n; done; commit a a4; pinion push -e staging a";
+    git(&server, &format!("{script}; {PROMOTE}")).ok();
+}

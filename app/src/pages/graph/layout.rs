@@ -62,7 +62,7 @@ impl Layout {
         [from].into_iter().chain(between).chain([to])
     }
 
-    /// Moves a column's nodes level with their neighbours as far as they fit, so that arrows stay short and seldom cross.
+    /// Moves a column's nodes level with their neighbours as far as they fit, so that arrows seldom cross.
     fn level(&mut self, layer: usize) {
         let wish = |node: &Node| match node.neighbours.len() {
             0 => node.middle,

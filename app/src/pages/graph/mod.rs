@@ -49,9 +49,9 @@ pub async fn page(
         let artifacts = [("", "All artifacts")].into_iter().chain(environment.pins.keys().map(|it| (&**it, &**it)));
         let artifacts = options(artifacts, focus.as_deref().unwrap_or_default());
         let drawn = match graph.groups.len() {
-            0 => view! { <p class="empty">"Nothing is pinned here."</p> }.into_any(),
+            0 => nothing_to_show("Nothing is pinned here."),
             1..=MAX_GROUPS => drawing(&graph, focus.as_ref()),
-            _ => view! { <p class="empty">"That is too much to draw. Choose an artifact, or use `pinion env graph`."</p> }.into_any(),
+            _ => nothing_to_show("That is too much to draw. Choose an artifact, or use `pinion env graph`."),
         };
         view! {
             {heading(&environment.summary, Tab::Graph)}

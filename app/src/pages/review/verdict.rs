@@ -82,6 +82,14 @@ fn offer(text: &'static str, href: String) -> AnyView {
     .into_any()
 }
 
+fn add_link(artifact: &Name) -> AnyView {
+    link(paths::with_query(&viewing().url, [("artifact", artifact)]), format!("Add {artifact} to the plan"))
+}
+
+fn moves(plan: &Plan, name: &Name) -> bool {
+    plan.lines.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == *name)
+}
+
 fn is_unticked(plan: &Plan, name: &Name) -> bool {
     plan.excepted.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == *name)
 }
@@ -94,10 +102,14 @@ fn foresight(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
         0 => (badge(Tone::Good, "Met"), note("Each version has run with the dependencies that it will meet")),
         all => {
             let found = findings(plan.untried.iter().map(|it| {
-                (
-                    it.message.clone(),
-                    is_unticked(plan, &it.needs).then(|| format!("Tick {} again.", it.needs)).into_any(),
-                )
+                let stays = &it.place.artifact;
+                let remedy = match [&it.needs, stays].into_iter().find(|name| is_unticked(plan, name)) {
+                    Some(name) => format!("Tick {name} again.").into_any(),
+                    None => (query.is_promotion() && query.mode() != Mode::All && !moves(plan, stays))
+                        .then(|| add_link(stays))
+                        .into_any(),
+                };
+                (it.message.clone(), remedy)
             }));
             (badge(Tone::Warn, count(all, "new pair")), (found, tried_set(plan, query)).into_any())
         }
@@ -109,7 +121,7 @@ fn foresight(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
         if left_out(loss) { "It is left out. Tick it to accept that." } else { "It is ticked, so that is accepted." }
     };
     let (state, detail) = match (plan.losses.len(), plan.losses.iter().filter(|loss| !left_out(loss)).count()) {
-        (0, _) => (badge(Tone::Good, "Met"), note("No hotfix is replaced, and nothing goes back unasked")),
+        (0, _) => (badge(Tone::Good, "None"), note("No hotfix is replaced, and nothing goes back unasked")),
         (all, accepted) => (
             if accepted > 0 {
                 badge(Tone::Bad, format!("{accepted} accepted"))
@@ -119,20 +131,21 @@ fn foresight(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
             findings(plan.losses.iter().map(|loss| (loss.message.clone(), remedy(loss).into_any()))),
         ),
     };
-    Some((together, check("Nothing is lost", state, detail)).into_any())
+    Some((together, check("Losses", state, detail)).into_any())
 }
 
 /// The way to the set that did run together, if this review is not that already.
 fn tried_set(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {
     let url = &viewing().url;
     if query.is_promotion() {
-        return (query.mode() == Mode::Single)
-            .then(|| offer("Promote the set that ran together", with_dependencies(url)));
+        let lacks_partners =
+            query.mode() == Mode::Single && plan.untried.iter().any(|it| moves(plan, &it.place.artifact));
+        return lacks_partners.then(|| offer("Promote the set that ran together", with_dependencies(url)));
     }
     let partners =
         plan.untried.iter().filter(|it| !is_unticked(plan, &it.needs)).filter_map(|it| Some((&it.needs, it.ran_with?)));
     let mut partners: BTreeMap<_, _> = partners.collect();
-    partners.retain(|name, _| !plan.lines.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == **name));
+    partners.retain(|name, _| !moves(plan, name));
     let pins = partners.iter().map(|(name, digest)| ("pin", format!("{name}@{digest}")));
     (!partners.is_empty()).then(|| offer("Pin the set that ran together", paths::with_query(url, pins)))
 }
@@ -149,7 +162,7 @@ fn conflicts(plan: &Plan, query: &ReviewQuery) -> AnyView {
     let dependencies = query.mode() == Mode::Single && would_settle(|it| &it.violation.needs.name);
     let remedy = |it: &Conflict| match &it.add {
         Some(name) if is_unticked(plan, name) => format!("Tick {name} again.").into_any(),
-        Some(name) => link(paths::with_query(url, [("artifact", name)]), format!("Add {name} to the plan")),
+        Some(name) => add_link(name),
         None => it.remedy.clone().into_any(),
     };
     view! {

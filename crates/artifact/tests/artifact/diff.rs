@@ -87,6 +87,9 @@ fn git_applies_any_unified_diff_and_arrives_at_the_new_digest() {
             }
             tree(&files.iter().map(|(path, content)| (&**path, &**content)).collect::<Vec<_>>())
         });
+        let [with_old, with_new] =
+            [(&old, "\0old"), (&new, "\0new")].map(|(tree, content)| (tree.0.path().join("binary"), content));
+        [&with_old, &with_new].iter().for_each(|(file, content)| fs::write(file, content).unwrap());
         let patch = Diff {
             from: None,
             to: None,
@@ -105,6 +108,8 @@ fn git_applies_any_unified_diff_and_arrives_at_the_new_digest() {
             .output()
             .unwrap();
         assert!(applied.status.success(), "seed {seed}: {applied:?}\n{patch}");
+        // The patch only names a binary.
+        fs::write(with_old.0, with_new.1).unwrap();
         assert_eq!(old.digest(), new.digest(), "seed {seed}:\n{patch}");
     }
 }

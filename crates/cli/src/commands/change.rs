@@ -1,4 +1,4 @@
-//! `promote`, `pin`, `unpin`, `undo`, `restore` and `apply`, and the way that every plan is shown, confirmed and applied.
+//! The commands that change pins, and the way that every plan is shown, confirmed and applied.
 
 use std::path::PathBuf;
 

@@ -130,7 +130,8 @@ impl Checkout {
             described.push((scm, history.since_previous));
         }
         let pinned = changing.iter().filter_map(|(_, changing)| changing.pinned_commit.as_deref());
-        Ok((described, self.lineage(pinned.collect())))
+        let previous = wanted.iter().filter_map(|it| it.previous_commit);
+        Ok((described, self.lineage(pinned.collect(), previous.collect())))
     }
 
     /// Build output has no history of its own, so it takes the whole repository's.
@@ -159,7 +160,7 @@ impl Checkout {
     }
 
     /// A shallow clone still names the parents of its oldest commit. Past those, the order stays unknown.
-    fn lineage(&self, pinned: BTreeSet<&str>) -> Lineage {
+    fn lineage(&self, pinned: BTreeSet<&str>, previous: BTreeSet<ObjectId>) -> Lineage {
         let (mut ancestors, mut ahead) = (Vec::new(), VecDeque::from([self.head]));
         while let Some(id) = ahead.pop_front().filter(|_| ancestors.len() < MAX_ANCESTORS) {
             for parent in
@@ -171,11 +172,15 @@ impl Checkout {
                 }
             }
         }
+        let is_behind = |old: ObjectId, new: ObjectId| {
+            old != new && matches!(self.repository.merge_base(old, new), Ok(Some(base)) if base == old)
+        };
+        // The commits of earlier pushes come first, so that they link up however far back they lie.
+        let far: Vec<_> =
+            previous.into_iter().filter(|id| !ancestors.contains(id) && is_behind(*id, self.head)).collect();
+        ancestors.splice(..0, far);
         let descends = |commit: &&str| {
-            let other = self.known(Some(commit)).filter(|id| *id != self.head && !ancestors.contains(id));
-            other.is_some_and(
-                |other| matches!(self.repository.merge_base(self.head, other), Ok(Some(base)) if base == self.head),
-            )
+            self.known(Some(commit)).is_some_and(|id| !ancestors.contains(&id) && is_behind(self.head, id))
         };
         Lineage {
             commit: self.head.to_string(),

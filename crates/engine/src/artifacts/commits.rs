@@ -16,15 +16,17 @@ use crate::{
 
 /// Of the pushes between two, this many of the newest are looked at.
 const MAX_PUSHES: i64 = 200;
+/// So are this many before them, to find where the two parted.
+const PUSHES_BEFORE: i64 = 30;
 
 /// How a new version stands to the old one that it would replace. Lists are newest first.
 #[derive(Default)]
 pub(crate) struct Story {
     pub gained: Vec<Commit>,
     pub lost: Vec<Commit>,
-    /// The new one is known to hold the old one's last commit, or a cherry-pick of it.
+    /// The new one is known to hold all the old one's commits, or cherry-picks of them.
     pub includes_old: bool,
-    /// Both are known to be from a branch, and not from the same.
+    /// The new one is from a branch, and the old one from another or from none.
     pub crosses_branches: bool,
     pub remote: Option<String>,
 }
@@ -32,6 +34,8 @@ pub(crate) struct Story {
 struct Reported {
     number: i64,
     scm: Scm,
+    /// The newest commit known to have the same content.
+    seen_commit: String,
     /// Those that it listed or, failing that, its last change.
     commits: Vec<Commit>,
 }
@@ -48,23 +52,25 @@ pub(crate) async fn between(
     }
     let spans = pairs.iter().enumerate().flat_map(|(place, (artifact, old, new))| {
         let (low, high) = (old.push_number.min(new.push_number), old.push_number.max(new.push_number));
-        [(place, artifact, low, low), (place, artifact, (low + 1).max(high - MAX_PUSHES), high)]
+        [(place, artifact, low - PUSHES_BEFORE, low), (place, artifact, (low + 1).max(high - MAX_PUSHES), high)]
     });
     let query = project.readable(concat!(
-        "SELECT CAST(span.value ->> 0 AS BIGINT), p.number, p.scm, p.commits FROM json_each($3) AS span CROSS JOIN pushes AS p
+        "SELECT CAST(span.value ->> 0 AS BIGINT), p.number, p.scm, p.seen_commit, p.commits
+         FROM json_each($3) AS span CROSS JOIN pushes AS p
          WHERE p.project = $1 AND p.artifact = span.value ->> 1 AND p.scm IS NOT NULL
            AND p.number BETWEEN CAST(span.value ->> 2 AS BIGINT) AND CAST(span.value ->> 3 AS BIGINT)
            AND (p.number = CAST(span.value ->> 3 AS BIGINT) OR",
-        is_readable!("p"),
+        is_readable!(push "p"),
         ") ORDER BY p.number DESC"
     ));
-    type Row = (u64, i64, Json<Scm>, Json<Vec<Commit>>);
+    type Row = (u64, i64, Json<Scm>, String, Json<Vec<Commit>>);
     let rows: Vec<Row> = query.bind(Rows::of(spans)).all(db).await?;
-    let lineages = Lineages::load(db, &project.name, rows.iter().map(|(_, _, scm, _)| &scm.0.commit).collect()).await?;
+    let lineages =
+        Lineages::load(db, &project.name, rows.iter().map(|(_, _, scm, ..)| &scm.0.commit).collect()).await?;
     let mut reported = HashMap::<u64, Vec<Reported>>::new();
-    for (place, number, Json(scm), Json(commits)) in rows {
+    for (place, number, Json(scm), seen_commit, Json(commits)) in rows {
         let commits = if commits.is_empty() { scm.last_change().into_iter().collect() } else { commits };
-        reported.entry(place).or_default().push(Reported { number, scm, commits });
+        reported.entry(place).or_default().push(Reported { number, scm, seen_commit, commits });
     }
     let story = |((_, old, new), place): (&(_, &Push, &Push), u64)| {
         story(old, new, reported.get(&place).map_or(&[], |it| it), &lineages)
@@ -72,61 +78,72 @@ pub(crate) async fn between(
     Ok(pairs.iter().zip(0..).map(story).collect())
 }
 
-/// What is known to lie behind one push.
+/// What lies behind one push.
 struct Past<'a> {
-    /// Itself, and the earlier pushes that it descends from or shares a branch with.
+    /// Itself, then the earlier pushes that it descends from.
     pushes: Vec<&'a Reported>,
     lineages: &'a Lineages,
 }
 
 impl<'a> Past<'a> {
-    fn of(tip: &Push, all: &'a [Reported], lineages: &'a Lineages) -> Self {
+    fn proven(tip: &Push, all: &'a [Reported], lineages: &'a Lineages) -> Self {
         let mut past = Self { pushes: all.iter().filter(|it| it.number == tip.push_number).collect(), lineages };
-        let Some(branch) = past.pushes.first().map(|tip| &tip.scm.branch) else { return past };
         for earlier in all.iter().filter(|it| it.number < tip.push_number) {
-            if (branch.is_some() && earlier.scm.branch == *branch) || past.descends_from(&earlier.scm.commit) {
+            if past.holds(earlier) {
                 past.pushes.push(earlier);
             }
         }
         past
     }
 
+    /// A shallow clone or `curl` proves no ancestry. For a list of commits the pushes of the same branch then serve.
+    fn or_same_branch(mut self, all: &'a [Reported]) -> Self {
+        if let [tip] = self.pushes[..] {
+            let shares_branch = |it: &&Reported| it.scm.branch.is_some() && it.scm.branch == tip.scm.branch;
+            self.pushes.extend(all.iter().filter(|it| it.number < tip.number).filter(shares_branch));
+        }
+        self
+    }
+
     fn descends_from(&self, commit: &str) -> bool {
         self.pushes.iter().any(|it| it.scm.commit == commit || self.lineages.descends(&it.scm.commit, commit))
     }
 
-    fn commits(&self) -> impl Iterator<Item = &'a Commit> {
-        self.pushes.iter().flat_map(|it| &it.commits)
+    fn holds(&self, push: &Reported) -> bool {
+        self.descends_from(&push.scm.commit) || self.descends_from(&push.seen_commit)
     }
 
     /// A cherry-pick or a rebase makes a new id, and keeps author, time and subject.
     fn has(&self, commit: &Commit) -> bool {
-        let is_same = |it: &Commit| {
-            it.id == commit.id || (it.time, &it.author, &it.subject) == (commit.time, &commit.author, &commit.subject)
-        };
-        self.commits().any(is_same) || self.descends_from(&commit.id)
+        let is_same =
+            |it: &Commit| (it.time, &it.author, &it.subject) == (commit.time, &commit.author, &commit.subject);
+        self.pushes.iter().flat_map(|it| &it.commits).any(is_same) || self.descends_from(&commit.id)
     }
 
-    fn without(&self, other: &Past) -> Vec<Commit> {
+    /// Its commits since the two parted or, if that is not known, since the push `floor`.
+    fn without(&self, other: &Past, floor: i64) -> Vec<Commit> {
+        let parted = self.pushes.iter().position(|it| other.holds(it));
+        let own =
+            self.pushes.iter().take(parted.unwrap_or(usize::MAX)).filter(|it| parted.is_some() || it.number >= floor);
         let mut seen = HashSet::new();
-        self.commits().filter(|commit| seen.insert(&commit.id) && !other.has(commit)).cloned().collect()
+        own.flat_map(|it| &it.commits).filter(|commit| seen.insert(&commit.id) && !other.has(commit)).cloned().collect()
     }
 }
 
 fn story(old: &Push, new: &Push, all: &[Reported], lineages: &Lineages) -> Story {
-    let (old, new) = (Past::of(old, all, lineages), Past::of(new, all, lineages));
-    let (old_scm, new_scm) = (old.pushes.first().map(|it| &it.scm), new.pushes.first().map(|it| &it.scm));
-    // All that a push has is in one that descends from it, also what is too old for anyone to have listed.
-    let holds = |past: &Past, scm: Option<&Scm>| scm.is_some_and(|scm| past.descends_from(&scm.commit));
-    let lost = if holds(&new, old_scm) { Vec::new() } else { old.without(&new) };
-    let is_listed = old_scm.and_then(Scm::last_change).is_some_and(|last| new.has(&last));
+    let floor = old.push_number.min(new.push_number);
+    let (old, new) = (Past::proven(old, all, lineages), Past::proven(new, all, lineages));
+    let (old_tip, new_tip) = (old.pushes.first().copied(), new.pushes.first().copied());
+    let includes_old = old_tip.is_some_and(|tip| {
+        !tip.scm.uncommitted && (new.holds(tip) || (!tip.commits.is_empty() && old.without(&new, floor).is_empty()))
+    });
+    let (old, new) = (old.or_same_branch(all), new.or_same_branch(all));
+    let new_branch = new_tip.and_then(|tip| tip.scm.branch.as_ref());
     Story {
-        gained: if holds(&old, new_scm) { Vec::new() } else { new.without(&old) },
-        includes_old: (holds(&new, old_scm) || is_listed) && old_scm.is_some_and(|scm| !scm.uncommitted),
-        crosses_branches: old_scm
-            .zip(new_scm)
-            .is_some_and(|(old, new)| old.branch.is_some() && new.branch.is_some() && old.branch != new.branch),
-        remote: new_scm.or(old_scm).and_then(|scm| scm.remote.clone()),
-        lost,
+        gained: new.without(&old, floor),
+        lost: old.without(&new, floor),
+        includes_old,
+        crosses_branches: new_branch.is_some() && old_tip.is_some_and(|tip| tip.scm.branch.as_ref() != new_branch),
+        remote: new_tip.or(old_tip).and_then(|tip| tip.scm.remote.clone()),
     }
 }

@@ -51,7 +51,7 @@ impl Engine {
         })?;
         let content = match file.size {
             ..=blobs::MAX_SMALL => piece(self.read_whole(&mut *self.0.database.connection().await?, file.hash).await?),
-            _ => self.read_large(file.hash, file.size).await?,
+            _ => self.read_large(file.hash, file.size),
         };
         Ok((file.clone(), Download { digest, content }))
     }
@@ -78,12 +78,7 @@ impl Engine {
             match content {
                 Some(_) if file.file_type == FileType::Link => continue,
                 Some(content) => ready.extend_from_slice(content),
-                None => {
-                    let engine = self.clone();
-                    let large =
-                        stream::once(async move { engine.read_large(file.hash, file.size).await }).try_flatten();
-                    parts.extend([piece(std::mem::take(&mut ready)), large.boxed()]);
-                }
+                None => parts.extend([piece(std::mem::take(&mut ready)), self.read_large(file.hash, file.size)]),
             }
             ready.extend(tarball::padding(file.size));
         }

@@ -31,7 +31,7 @@ macro_rules! select_artifacts {
             "FROM artifacts AS a CROSS JOIN pushes AS p
              WHERE a.project = $1 AND p.project = $1 AND p.artifact = a.name
                AND p.number = (SELECT q.number FROM pushes AS q WHERE q.project = $1 AND q.artifact = a.name AND",
-            is_readable!("q"),
+            is_readable!(push "q"),
             "ORDER BY q.number DESC LIMIT 1) ",
             $rest
         )
@@ -117,9 +117,10 @@ pub(crate) async fn readable_pushes(
          WHERE p.project = $1 AND p.artifact = wanted.value ->> 0 AND p.digest = wanted.value ->> 1
            AND p.number = COALESCE(CAST(wanted.value ->> 2 AS BIGINT), (
                SELECT MAX(q.number) FROM pushes AS q
-               WHERE q.project = $1 AND q.artifact = wanted.value ->> 0 AND q.digest = wanted.value ->> 1))
-           AND",
-        is_readable!("p")
+               WHERE q.project = $1 AND q.artifact = wanted.value ->> 0 AND q.digest = wanted.value ->> 1 AND",
+        is_readable!(push "q"),
+        ")) AND",
+        is_readable!(push "p")
     ));
     let pushes: Vec<(Name, Push)> = query.bind(Rows::of(versions)).all(db).await?;
     Ok(pushes.into_iter().map(|(artifact, push)| ((artifact, push.digest), push)).collect())

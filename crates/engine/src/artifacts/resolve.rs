@@ -25,7 +25,7 @@ macro_rules! select_pushes {
             "SELECT",
             push_columns!("p"),
             "FROM pushes AS p WHERE p.project = $1 AND p.artifact = $3 AND",
-            is_readable!("p"),
+            is_readable!(push "p"),
             "AND ",
             $condition,
             " ORDER BY p.number DESC LIMIT 1000"
@@ -57,7 +57,7 @@ pub(crate) async fn resolve(db: &mut Connection, project: &ProjectView, referenc
     if let Some(label) = reference.as_label() {
         let spellings = project.readable(concat!(
             "SELECT DISTINCT p.label FROM pushes AS p WHERE p.project = $1 AND p.artifact = $3 AND p.label IS NOT NULL AND",
-            is_readable!("p")
+            is_readable!(push "p")
         ));
         let spellings: Vec<Label> = spellings.bind(artifact).all(db).await?;
         for spelling in spellings.iter().filter(|spelling| spelling.means(&label)) {

@@ -3,7 +3,6 @@
 use pinion_artifact::Manifest;
 use pinion_model::{
     Digest, Error, Name, Result,
-    access::Right,
     page::{Page, Paging},
     provenance::Scm,
     reference::Reference,
@@ -38,7 +37,7 @@ async fn versions(
            AND lower(p.digest || ' ' || p.creator || ' ' || COALESCE(p.label, '') || ' ' || COALESCE(p.changed_in, '') || ' '
                      || COALESCE(p.seen_branch, '') || ' ' || COALESCE(p.subject, '')) LIKE lower($4) ESCAPE '!'
            AND",
-        is_readable!("v"),
+        is_readable!(version "v"),
         "AND v.number < $5 ORDER BY v.number DESC LIMIT $6"
     ));
     let first_pushes: Vec<(Push, Json<Option<Scm>>)> =
@@ -70,7 +69,6 @@ async fn versions(
 from_columns!(Stay { environment, from_revision, from, until_revision, until });
 
 async fn stays(db: &mut Connection, project: &ProjectView, artifact: &Name, digest: Digest) -> Result<Vec<Stay>> {
-    let readable = project.environments.iter().map(|it| &it.name).filter(|name| project.allows(Right::Read, name));
     sql("SELECT h.environment, h.revision, began.at, ended.revision, ended.at
          FROM json_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS began
          LEFT JOIN revisions AS ended ON ended.project = $1 AND ended.environment = h.environment
@@ -82,7 +80,7 @@ async fn stays(db: &mut Connection, project: &ProjectView, artifact: &Name, dige
     .bind(&project.name)
     .bind(artifact)
     .bind(digest)
-    .bind(Rows::keys(readable))
+    .bind(project.readable_names())
     .bind(NEWEST_SHOWN)
     .all(db)
     .await
@@ -117,21 +115,19 @@ impl Engine {
         let (mut db, project) = self.read(actor, project).await?;
         let (artifact, push) = (reference.artifact.clone(), resolve(&mut db, &project, reference).await?);
         let version = versions(&mut db, &project, &artifact, "", push.version_number + 1, 1).await?.pop();
-        let pushes = sql("SELECT number, pushed_at, creator, scm, commits FROM pushes
-                          WHERE project = $1 AND artifact = $2 AND digest = $3 ORDER BY number DESC LIMIT $4");
+        let pushes = project.readable(concat!(
+            "SELECT p.number, p.pushed_at, p.creator, p.scm, p.commits FROM pushes AS p
+             WHERE p.project = $1 AND p.artifact = $3 AND p.digest = $4 AND",
+            is_readable!(push "p"),
+            "ORDER BY p.number DESC LIMIT $5"
+        ));
         Ok(VersionDetail {
             kind: require_artifact(&mut db, &project, &artifact).await?.kind,
             version: version.ok_or_else(|| Error::internal(format!("the version of {reference} is missing")))?,
             needed_by: dependants(&mut db, &project, &artifact).await?,
             stays: stays(&mut db, &project, &artifact, push.digest).await?,
             files: self.files(&mut db, push.digest).await?,
-            pushes: pushes
-                .bind(&project.name)
-                .bind(&artifact)
-                .bind(push.digest)
-                .bind(NEWEST_SHOWN)
-                .all(&mut db)
-                .await?,
+            pushes: pushes.bind(&artifact).bind(push.digest).bind(NEWEST_SHOWN).all(&mut db).await?,
             artifact,
         })
     }

@@ -126,6 +126,10 @@ async fn undo(
         load_at(db, project, summary, None).await?,
     );
     let draft = draft_undo(&before, &after, &now, fallback(db, project, summary).await?.as_ref().map(|it| &it.pins));
+    if draft.proposals.is_empty() && draft.moved_since.is_empty() {
+        return Err(Error::invalid(format!("In revision {revision}, {} only followed _default.", summary.name))
+            .remedy("Undo that change in _default, or restore this environment to the revision before."));
+    }
     for proposal in &draft.proposals {
         if let Wish::Settings(settings) = &proposal.wish {
             settings_wish(project, &summary.name, settings)?;

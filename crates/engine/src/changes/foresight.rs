@@ -1,10 +1,11 @@
 //! What only history can tell of a plan: what it would lose, and what it would pair for the first time.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use pinion_model::{
     Digest, Name, Result,
-    plan::{Action, Evaluation, Line, Loss, LossKind, Place, Plan, Untried},
+    plan::{Action, Evaluation, Line, Loss, LossKind, Place, Plan, Reason, Untried},
+    version::Push,
 };
 
 use crate::{
@@ -29,13 +30,14 @@ pub(crate) async fn foresee(db: &mut Connection, project: &ProjectView, evaluati
 
 async fn losses(db: &mut Connection, project: &ProjectView, plan: &Plan) -> Result<Vec<Loss>> {
     let replacing = |line: &'_ Line| {
-        line.pin().is_some_and(|pin| pin.from.is_some() && pin.to.is_some() && pin.from != pin.to && !pin.inherited)
+        line.pin().is_some_and(|pin| pin.from.is_some() && pin.to.is_some() && pin.from != pin.to)
+            && line.reason != Reason::Inheritance
     };
     let lines: Vec<&Line> = plan.lines.iter().chain(&plan.excepted).filter(|line| replacing(line)).collect();
     if lines.is_empty() {
         return Ok(Vec::new());
     }
-    let environments: std::collections::BTreeSet<_> = lines.iter().map(|line| &line.environment).collect();
+    let environments: BTreeSet<_> = lines.iter().map(|line| &line.environment).collect();
     let hotfixes = hotfixes(db, &project.name, environments).await?;
     let is_promotion = plan.action == Action::Promote;
     let suspects: Vec<_> = (lines.iter().filter_map(|line| Some((&line.environment, line.pin()?))))
@@ -67,17 +69,27 @@ async fn losses(db: &mut Connection, project: &ProjectView, plan: &Plan) -> Resu
 
 async fn untried(db: &mut Connection, project: &ProjectView, evaluation: &Evaluation) -> Result<Vec<Untried>> {
     let Evaluation { plan, after, offered, .. } = evaluation;
-    let in_source = |artifact: &Name| offered.get(artifact).map(|pin| pin.push.digest);
+    let partner_in_source = |artifact: &Name, push: &Push, needs: &Name| {
+        offered
+            .get(artifact)
+            .filter(|pin| pin.push.digest == push.digest)
+            .and(offered.get(needs))
+            .map(|pin| pin.push.digest)
+    };
+    let moved: HashSet<_> = (plan.lines.iter().filter_map(|line| Some((&line.environment, line.pin()?))))
+        .filter(|(_, pin)| !pin.inherited && pin.from != pin.to)
+        .map(|(environment, pin)| (environment, &pin.artifact))
+        .collect();
     let mut meetings = Vec::new();
-    for (environment, pin) in plan.lines.iter().filter_map(|line| Some((&line.environment, line.pin()?))) {
-        let Some(push) = pin.to_push.as_ref().filter(|_| !pin.inherited && pin.from != pin.to) else { continue };
-        for needs in push.enforced().map(|needs| &needs.name) {
-            let meets = after[environment].pins.get(needs).map(|pin| pin.push.digest);
-            meetings.extend(
-                meets
-                    .filter(|_| meets != in_source(needs))
-                    .map(|meets| (environment, &pin.artifact, push, needs, meets)),
-            );
+    for (environment, pins) in after.iter().map(|(name, it)| (name, &it.pins)) {
+        for (artifact, push, needs) in
+            pins.iter().flat_map(|(name, pin)| pin.push.enforced().map(move |it| (name, &pin.push, &it.name)))
+        {
+            let is_new = moved.contains(&(environment, artifact)) || moved.contains(&(environment, needs));
+            let Some(meets) = pins.get(needs).filter(|_| is_new).map(|pin| pin.push.digest) else { continue };
+            if partner_in_source(artifact, push, needs) != Some(meets) {
+                meetings.push((environment, artifact, push, needs, meets));
+            }
         }
     }
     if meetings.is_empty() {
@@ -112,12 +124,8 @@ async fn untried(db: &mut Connection, project: &ProjectView, evaluation: &Evalua
         .iter()
         .enumerate()
         .map(|(place, (_, artifact, push, needs, meets))| (place, artifact, push.digest, needs, meets));
-    let readable = project
-        .environments
-        .iter()
-        .map(|it| &it.name)
-        .filter(|name| project.allows(pinion_model::access::Right::Read, name));
-    let strangers = strangers.bind(&project.name).bind(Rows::of(rows)).bind(Rows::keys(readable)).all(db).await?;
+
+    let strangers = strangers.bind(&project.name).bind(Rows::of(rows)).bind(project.readable_names()).all(db).await?;
     let strangers: HashMap<u64, Option<Digest>> = strangers.into_iter().collect();
 
     let untried = meetings.into_iter().zip(0..).filter_map(|((environment, artifact, push, needs, meets), place)| {
@@ -127,7 +135,7 @@ async fn untried(db: &mut Connection, project: &ProjectView, evaluation: &Evalua
             push,
             needs,
             meets,
-            strangers.get(&place).map(|last| in_source(needs).or(*last))?,
+            strangers.get(&place).map(|last| partner_in_source(artifact, push, needs).or(*last))?,
         ))
     });
     Ok(untried.collect())

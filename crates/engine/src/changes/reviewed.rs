@@ -124,9 +124,8 @@ async fn readable_pins(
     // Who manages only the target may read what the upstream offers now, and not its past.
     if !project.allows(Right::Read, &now.name) && then.summary.revision != now.revision {
         let readable = pinnable(db, project, lines).await?;
-        let withdrawn = |(artifact, digest, _): &(&Name, Digest, _)| {
-            pins.contains_key(*artifact) && !readable.contains_key(&((*artifact).clone(), *digest))
-        };
+        let withdrawn =
+            |(artifact, digest, _): &(&Name, Digest, _)| !readable.contains_key(&((*artifact).clone(), *digest));
         if let Some((artifact, ..)) = versions_in(lines).into_iter().find(withdrawn) {
             project.environment(
                 &now.name,

@@ -70,7 +70,7 @@ pub(super) async fn readable_files(
          WHERE (SELECT 1 FROM version_files AS f CROSS JOIN versions AS v
                 WHERE f.hash = wanted.value ->> 0 AND f.project = $1
                   AND v.project = $1 AND v.artifact = f.artifact AND v.number = f.version_number AND",
-        is_readable!("v"),
+        is_readable!(version "v"),
         "LIMIT 1) IS NOT NULL"
     ));
     Ok(query.bind(Rows::keys(hashes)).all(db).await?.into_iter().collect())
@@ -86,7 +86,7 @@ async fn last_commits(
          FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
          WHERE a.project = $1 AND a.name = wanted.value ->> 0
            AND p.project = $1 AND p.artifact = a.name AND p.number = a.pushes AND",
-        is_readable!("p")
+        is_readable!(push "p")
     ));
     Ok(query.bind(Rows::keys(artifacts)).all(db).await?.into_iter().collect())
 }

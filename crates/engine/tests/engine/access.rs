@@ -130,3 +130,19 @@ async fn the_audit_log_is_for_auditors_within_their_scope() {
     refused(it.engine.event(&auditor.actor, Some(&it.project), 1).await, Code::NotFound);
     refused(it.engine.event(&auditor.actor, None, 1).await, Code::Forbidden);
 }
+
+#[tokio::test]
+async fn a_push_of_the_same_content_elsewhere_stays_hidden() {
+    let it = Story::new().await;
+    it.push("production", &["A 1.0"]).await.unwrap();
+    let embargoed = [source("A 1.0").with(json!({"scm": {"commit": "abcdef1", "subject": "embargo"}}))];
+    it.push_with("_default", &embargoed, json!({})).await.unwrap();
+
+    let Story { engine, actor, project, .. } = it.as_new("node", "viewer", Some("production")).await;
+    let seen = json!([
+        json!(engine.version(&actor, &project, &"A".parse().unwrap()).await.unwrap()),
+        json!(engine.artifacts(&actor, &project, "", &Paging::default()).await.unwrap()),
+        json!(engine.search(&actor, &project, "embargo").await.unwrap()),
+    ]);
+    assert!(!seen.to_string().contains("embargo"), "{seen}");
+}

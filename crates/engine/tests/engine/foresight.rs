@@ -66,6 +66,8 @@ async fn a_pair_that_never_shared_an_environment_is_named_with_the_one_that_did(
     it.push("staging", &["B 2.0"]).await.unwrap();
     assert!(it.plan(promote("A")).await.unwrap().untried.is_empty(), "it ran with B 1.0 before that moved");
 
+    assert_eq!(it.plan(promote("B")).await.unwrap().untried[0].place.artifact, name("A"), "A 1.0 never met B 2.0");
+
     it.push("staging", &["A 3.0: B"]).await.unwrap();
     for request in [promote("A"), json!({"action": "pin", "environment": "production", "references": ["A@3.0"]})] {
         let plan = it.plan(request).await.unwrap();

@@ -76,6 +76,7 @@ async fn an_overlay_inherits_again_only_where_that_gives_the_old_digest() {
     it.create("lab", json!({"overlay": true})).await.unwrap();
     it.push("lab", &["A 2.0"]).await.unwrap();
     it.push("_default", &["B 2.0"]).await.unwrap();
+    assert!(refused(it.change(undo("lab", None)).await, Code::Invalid).contains("only followed _default"));
     it.apply(&it.plan(json!({"action": "restore", "environment": "lab", "at": 0})).await.unwrap()).await.unwrap();
     assert_eq!(it.pins("lab").await, "A 1.0 (inherited), B 1.0");
 }

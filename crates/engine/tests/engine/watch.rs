@@ -20,3 +20,15 @@ async fn a_watch_resumes_sees_other_processes_and_ends_with_the_right_to_it() {
     it.unpin("production", "A").await.unwrap();
     refused(from_start.next().await.unwrap(), Code::Unauthenticated);
 }
+
+#[tokio::test]
+async fn a_manager_hears_that_the_upstream_moved_and_nothing_of_its_past() {
+    let it = Story::new().await;
+    let release = it.as_new("release", "manager", Some("production")).await;
+    it.push("staging", &["gone 1.0"]).await.unwrap();
+    it.unpin("staging", "gone").await.unwrap();
+    let watch = it.engine.watch(&release.actor, &it.project, Some(0)).await.unwrap();
+    let heard: Vec<_> =
+        watch.take(2).map(|event| event.map(|it| (it.summary, it.revision.unwrap())).unwrap()).collect().await;
+    assert_eq!(heard, [("Created production".into(), 0), ("staging changed".into(), 2)]);
+}
