@@ -4,7 +4,7 @@ import { expect, islands, link, test } from "../support/fixtures";
 const image = (name: string) => ({ path: resolve(import.meta.dirname, `../../docs/images/${name}.png`) });
 
 test("the README's pictures", async ({ page, demo: _ }) => {
-  await page.setViewportSize({ width: 1400, height: 690 });
+  await page.setViewportSize({ width: 1400, height: 700 });
   await islands(page);
   await page.screenshot(image("overview"));
 

@@ -2,7 +2,11 @@ import { button, expect, link, test } from "../support/fixtures";
 
 const password = "correct horse battery";
 
-test("the first admin is made in the browser, and is shown the commands that fill it", async ({ page, fresh, javaScriptEnabled }) => {
+test("the first admin is made in the browser, and is shown the commands that fill it", async ({
+  page,
+  fresh,
+  javaScriptEnabled,
+}) => {
   await page.getByLabel("Name").fill("ops");
   await page.getByLabel("New password").fill(password);
   await button(page, "Save and sign in").click();
@@ -14,8 +18,8 @@ test("the first admin is made in the browser, and is shown the commands that fil
   const token = await page.getByTestId("secret").innerText();
   fresh.write("cookbooks/web/metadata.rb", "name 'web'\n");
   await link(page, "Overview").click();
-for (const command of commands) fresh.pinion(command.replace("pinion ", "").replace("*", "web"), token);
-if (!javaScriptEnabled) await page.reload();
+  for (const command of commands) fresh.pinion(command.replace("pinion ", "").replace("*", "web"), token);
+  if (!javaScriptEnabled) await page.reload();
   await expect(link(page, "Promote web to production")).toBeVisible();
 
   await link(page, "Settings").click();
