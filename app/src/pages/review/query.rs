@@ -3,7 +3,7 @@
 use pinion_model::{
     Name,
     environment::EnvironmentSummary,
-    plan::{Line, Mode, Plan, Promotion, Request},
+    plan::{Mode, Plan, Promotion, Request},
     reference::{EnvironmentAt, Reference},
     time::Moment,
     words::{count, list},
@@ -141,8 +141,8 @@ impl ReviewQuery {
     /// Names need no quoting in a shell.
     pub fn command(&self, plan: &Plan) -> String {
         let to = &self.to;
-        let pins = || plan.lines.iter().filter(|line| line.environment == *to).filter_map(Line::pin);
-        let except = plan.excepted.iter().filter_map(Line::pin).map(|pin| format!(" --except {}", pin.artifact));
+        let pins = || plan.pins().filter(|(environment, _)| *environment == to).map(|(_, pin)| pin);
+        let except = plan.excepted_artifacts().map(|name| format!(" --except {name}"));
         let accepted =
             plan.losses.iter().map(|loss| &loss.place.artifact).filter(|name| pins().any(|pin| pin.artifact == **name));
         let (except, accepted): (String, String) =

@@ -87,11 +87,11 @@ fn add_link(artifact: &Name) -> AnyView {
 }
 
 fn moves(plan: &Plan, name: &Name) -> bool {
-    plan.lines.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == *name)
+    plan.pins().any(|(_, pin)| pin.artifact == *name)
 }
 
 fn is_unticked(plan: &Plan, name: &Name) -> bool {
-    plan.excepted.iter().filter_map(|line| line.pin()).any(|pin| pin.artifact == *name)
+    plan.excepted_artifacts().any(|it| it == name)
 }
 
 fn foresight(plan: &Plan, query: &ReviewQuery) -> Option<AnyView> {

@@ -45,7 +45,7 @@ fn lines(plan: &Plan, heading: impl Fn(&[Line]) -> String) -> String {
         text += &format!("Already as asked: {}.\n", count(plan.unchanged.len(), "artifact"));
     }
     if !plan.excepted.is_empty() {
-        text += &format!("Left out: {}.\n", list(plan.excepted.iter().filter_map(Line::pin).map(|pin| &pin.artifact)));
+        text += &format!("Left out: {}.\n", list(plan.excepted_artifacts()));
     }
     for moved in &plan.moved_since {
         text += &format!("Kept, because revision {} changed it since: {}.\n", moved.revision, moved.subject);

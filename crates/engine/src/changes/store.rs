@@ -6,7 +6,7 @@ use pinion_model::{
     Digest, Name, Result,
     environment::Environment,
     event::EventEntry,
-    plan::{Edit, Evaluation, Line, Loss, NewRevision, Plan, Source, summarize},
+    plan::{Edit, Environments, Evaluation, Line, Loss, NewRevision, Plan, Source, summarize},
 };
 use serde::Serialize;
 
@@ -77,7 +77,7 @@ async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environmen
         .map(|it| it.message.as_str())
         .collect();
     let is_accepted = |loss: &&Loss| loss.place.environment == it.name && plan.acknowledge.covers(&loss.place.artifact);
-    let excepted: BTreeSet<_> = plan.excepted.iter().filter_map(Line::pin).map(|pin| &pin.artifact).collect();
+    let excepted: BTreeSet<_> = plan.excepted_artifacts().collect();
     let losses = plan.losses.iter().filter(is_accepted).filter(|loss| !excepted.contains(&loss.place.artifact));
     let losses = losses.map(|loss| loss.message.as_str()).collect();
     let event = write.record_entry(entry, Details { source: &plan.source, state: it.state, lines, conflicts, losses });
@@ -115,8 +115,9 @@ async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environmen
     Ok(NewRevision { environment: it.name.clone(), revision: it.revision, state: it.state, summary })
 }
 
-async fn store_pins(write: &mut Write, plan: &Plan, after: &pinion_model::plan::Environments) -> Result<()> {
-    let moves: Vec<_> = (plan.lines.iter().filter_map(|line| Some((&line.environment, line.pin()?))))
+async fn store_pins(write: &mut Write, plan: &Plan, after: &Environments) -> Result<()> {
+    let moves: Vec<_> = plan
+        .pins()
         .map(|(environment, edit)| {
             let [from, to] = [&edit.from_push, &edit.to_push].map(|push| push.as_ref().map(|push| push.push_number));
             (
@@ -148,8 +149,9 @@ async fn store_pins(write: &mut Write, plan: &Plan, after: &pinion_model::plan::
     sql("INSERT INTO pins (project, environment, artifact, push_number, digest, inherited, revision, bypassed)
          SELECT h.project, h.environment, h.artifact, h.push_number, h.digest, h.inherited, h.revision,
                 CASE WHEN value ->> 2 IS NOT NULL AND h.digest IS NOT NULL AND h.inherited = 0
-                      AND NOT EXISTS (SELECT 1 FROM pin_history AS u WHERE u.project = $1 AND u.artifact = h.artifact
-                                                                       AND u.digest = h.digest AND u.environment = value ->> 2)
+                      AND NOT EXISTS (
+                           SELECT 1 FROM pin_history AS u WHERE u.project = $1 AND u.environment = value ->> 2
+                                                            AND u.artifact = h.artifact AND u.digest = h.digest)
                       AND (h.replaced_push IS NOT NULL OR EXISTS (
                            SELECT 1 FROM pins AS u WHERE u.project = $1 AND u.environment = value ->> 2
                                                      AND u.artifact = h.artifact AND u.digest IS NOT NULL))

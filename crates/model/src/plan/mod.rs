@@ -86,10 +86,19 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The lines that move pins, each with its environment.
+    pub fn pins(&self) -> impl Iterator<Item = (&Name, &PinEdit)> {
+        self.lines.iter().filter_map(|line| Some((&line.environment, line.pin()?)))
+    }
+
+    /// The artifacts whose lines were left out.
+    pub fn excepted_artifacts(&self) -> impl Iterator<Item = &Name> {
+        self.excepted.iter().filter_map(Line::pin).map(|edit| &edit.artifact)
+    }
+
     /// The losses that refuse it.
     pub fn open_losses(&self) -> impl Iterator<Item = &Loss> {
-        let moving: BTreeSet<_> =
-            self.lines.iter().filter_map(|line| Some((&line.environment, &line.pin()?.artifact))).collect();
+        let moving: BTreeSet<_> = self.pins().map(|(environment, edit)| (environment, &edit.artifact)).collect();
         let is_open = move |it: &&Loss| {
             moving.contains(&(&it.place.environment, &it.place.artifact))
                 && !self.acknowledge.covers(&it.place.artifact)

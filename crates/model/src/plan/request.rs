@@ -181,7 +181,7 @@ impl From<&Plan> for Reviewed {
             reason: plan.reason.clone(),
             acknowledge: plan.acknowledge.clone(),
             lines: plan.lines.iter().chain(&plan.excepted).map(reviewed).collect(),
-            except: plan.excepted.iter().filter_map(Line::pin).map(|pin| pin.artifact.clone()).collect(),
+            except: plan.excepted_artifacts().cloned().collect(),
         }
     }
 }
