@@ -3,9 +3,7 @@
 -- SQLite is given the commented-out WITHOUT ROWID: it stores narrow tables in their key's order, and so writes less.
 
 CREATE TABLE installation (
-    id TEXT PRIMARY KEY,
-    -- The public half of the key that signs events. The secret half is never in the database.
-    public_key TEXT NOT NULL
+    id TEXT PRIMARY KEY
 );
 
 -- The head of each audit chain: a project's, or with the name '' the server's.
@@ -13,7 +11,9 @@ CREATE TABLE installation (
 CREATE TABLE chains (
     name TEXT PRIMARY KEY,
     sequence BIGINT NOT NULL,
-    hash TEXT NOT NULL
+    hash TEXT NOT NULL,
+    -- The public half of the key that signs its next event. The secret half is never in the database.
+    public_key TEXT NOT NULL
 ) /* WITHOUT ROWID */;
 
 CREATE TABLE events (
@@ -25,15 +25,27 @@ CREATE TABLE events (
     action TEXT NOT NULL,
     environment TEXT,
     revision BIGINT,
+    request BIGINT,
+    exception TEXT,
     summary TEXT NOT NULL,
     reason TEXT,
     previous TEXT NOT NULL,
+    body_hash TEXT NOT NULL,
     hash TEXT NOT NULL,
     signature TEXT NOT NULL,
     public_key TEXT NOT NULL,
     body TEXT NOT NULL,
     PRIMARY KEY (chain, sequence)
 );
+CREATE INDEX events_by_time ON events (chain, at, sequence);
+
+-- What each event can be found by, such as 'actor ci'. Every event has the tag ''.
+CREATE TABLE event_tags (
+    chain TEXT NOT NULL,
+    tag TEXT NOT NULL,
+    sequence BIGINT NOT NULL,
+    PRIMARY KEY (chain, tag, sequence)
+) /* WITHOUT ROWID */;
 
 -- The answers to writes that came with an Idempotency-Key.
 CREATE TABLE answers (
@@ -53,6 +65,9 @@ CREATE TABLE users (
     service BIGINT NOT NULL,
     disabled BIGINT NOT NULL,
     password_hash TEXT,
+    -- The issuer and subject of their single sign-on, as a JSON list.
+    identity TEXT UNIQUE,
+    emails TEXT NOT NULL,
     created_at BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX users_in_any_case ON users (lower(name));
@@ -63,6 +78,8 @@ CREATE TABLE grants (
     role TEXT NOT NULL,
     project TEXT NOT NULL,
     environment TEXT NOT NULL,
+    -- It comes from a group at the identity provider, and goes when a sign-in lacks that group.
+    from_group BIGINT NOT NULL,
     PRIMARY KEY (user_name, role, project, environment)
 );
 
@@ -206,6 +223,7 @@ CREATE TABLE revisions (
     reason TEXT,
     state TEXT NOT NULL,
     event BIGINT NOT NULL,
+    exception TEXT,
     settings TEXT NOT NULL,
     settings_revision BIGINT NOT NULL,
     -- Attributes can be large, so only the revision that sets them holds them.
@@ -248,3 +266,122 @@ CREATE TABLE pin_history (
 -- With the revision last, PostgreSQL would take this index to look for one artifact's past, and read every artifact's.
 CREATE INDEX pin_history_by_revision ON pin_history (revision, project, environment);
 CREATE INDEX pin_history_by_digest ON pin_history (project, artifact, digest, environment);
+
+-- Gates ----------------------------------------------------------------------------------------------------------
+
+CREATE TABLE blocks (
+    project TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    actor TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    reason TEXT NOT NULL,
+    PRIMARY KEY (project, artifact, digest),
+    FOREIGN KEY (project, artifact, digest) REFERENCES versions (project, artifact, digest)
+) /* WITHOUT ROWID */;
+
+-- Each reporter's latest pass and latest failure. The audit log has every report.
+CREATE TABLE checks (
+    project TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    name TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    result TEXT NOT NULL,
+    reporter TEXT NOT NULL,
+    at BIGINT NOT NULL,
+    url TEXT,
+    event BIGINT NOT NULL,
+    PRIMARY KEY (project, artifact, digest, name, environment, result, reporter),
+    FOREIGN KEY (project, artifact, digest) REFERENCES versions (project, artifact, digest)
+) /* WITHOUT ROWID */;
+
+CREATE TABLE requests (
+    project TEXT NOT NULL REFERENCES projects,
+    id BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    summary TEXT NOT NULL,
+    environments TEXT NOT NULL,
+    requester TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    reason TEXT,
+    schedule TEXT,
+    approvals TEXT NOT NULL,
+    outcome TEXT,
+    revisions TEXT NOT NULL,
+    -- A hash of its lines and terms, which tells the same request made twice.
+    fingerprint TEXT NOT NULL,
+    involved TEXT NOT NULL,
+    plan TEXT NOT NULL,
+    PRIMARY KEY (project, id)
+);
+CREATE INDEX requests_by_status ON requests (project, status, id);
+
+-- The pins that waiting requests would set.
+CREATE TABLE awaited_pins (
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    request BIGINT NOT NULL,
+    push_number BIGINT,
+    digest TEXT,
+    PRIMARY KEY (project, environment, artifact, request),
+    FOREIGN KEY (project, request) REFERENCES requests
+) /* WITHOUT ROWID */;
+
+-- The artifacts for which an environment does not follow its upstream.
+CREATE TABLE holds (
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    artifact TEXT NOT NULL,
+    PRIMARY KEY (project, environment, artifact),
+    FOREIGN KEY (project, environment) REFERENCES environments
+) /* WITHOUT ROWID */;
+
+-- The revisions that went past gates.
+CREATE TABLE exceptions (
+    project TEXT NOT NULL,
+    event BIGINT NOT NULL,
+    environment TEXT NOT NULL,
+    revision BIGINT NOT NULL,
+    reviewer TEXT,
+    reviewed_at BIGINT,
+    note TEXT,
+    PRIMARY KEY (project, event),
+    FOREIGN KEY (project, environment, revision) REFERENCES revisions
+);
+CREATE INDEX exceptions_to_review ON exceptions (project, event) WHERE reviewer IS NULL;
+
+-- Notifications --------------------------------------------------------------------------------------------------
+
+-- The audit log is the outbox: an event is written with its change, and each webhook notes how far it has read.
+CREATE TABLE webhooks (
+    project TEXT NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    host TEXT NOT NULL,
+    format TEXT NOT NULL,
+    environments TEXT NOT NULL,
+    actions TEXT NOT NULL,
+    disabled BIGINT NOT NULL,
+    created_at BIGINT NOT NULL,
+    url TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    queued_up_to BIGINT NOT NULL,
+    -- Until then one replica is sending to it.
+    busy_until BIGINT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+
+CREATE TABLE deliveries (
+    project TEXT NOT NULL,
+    webhook TEXT NOT NULL,
+    event BIGINT NOT NULL,
+    status TEXT NOT NULL,
+    attempts BIGINT NOT NULL,
+    last_attempt BIGINT,
+    result TEXT,
+    next_attempt BIGINT,
+    PRIMARY KEY (project, webhook, event),
+    FOREIGN KEY (project, webhook) REFERENCES webhooks ON DELETE CASCADE
+) /* WITHOUT ROWID */;
+CREATE INDEX deliveries_due ON deliveries (project, webhook, next_attempt, event) WHERE next_attempt IS NOT NULL;

@@ -10,7 +10,8 @@ use std::{
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 /// In the order of the cascade.
-const STYLES: &[&str] = &["tokens", "base", "controls", "layout", "tables", "matrix", "review", "code", "graph"];
+const STYLES: &[&str] =
+    &["tokens", "base", "controls", "layout", "tables", "matrix", "review", "code", "graph", "charts"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let (out, workspace) = (PathBuf::from(env::var("OUT_DIR")?), Path::new(".."));

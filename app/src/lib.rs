@@ -26,9 +26,8 @@ mod visitor;
 
 #[cfg(feature = "ssr")]
 pub use routes::{Site, form_paths, page_paths, router};
-
 #[cfg(feature = "ssr")]
-pub use streams::{attachment, event_stream, resumed_after};
+pub use streams::{attachment, event_stream, exported, resumed_after};
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

@@ -6,6 +6,8 @@ use pinion_model::{Digest, Name};
 
 pub const HOME: &str = "/";
 pub const SIGN_IN: &str = "/sign-in";
+pub const TO_PROVIDER: &str = "/sign-in/provider";
+pub const FROM_PROVIDER: &str = "/sign-in/return";
 pub const ACCOUNT: &str = "/settings";
 pub const TOKENS: &str = "/settings/tokens";
 pub const PEOPLE: &str = "/settings/people";
@@ -134,6 +136,46 @@ impl ProjectPaths {
 
     pub fn revision(&self, environment: &Name, revision: i64) -> String {
         format!("{}/{revision}", self.history(environment))
+    }
+
+    pub fn gates(&self, environment: &Name) -> String {
+        format!("{}/gates", self.environment(environment))
+    }
+
+    pub fn trends(&self, environment: &Name) -> String {
+        format!("{}/trends", self.environment(environment))
+    }
+
+    pub fn approvals(&self) -> String {
+        format!("/projects/{}/approvals", self.0)
+    }
+
+    pub fn requests(&self) -> String {
+        format!("/projects/{}/requests", self.0)
+    }
+
+    pub fn request(&self, id: i64) -> String {
+        format!("{}/{id}", self.requests())
+    }
+
+    pub fn exceptions(&self) -> String {
+        format!("/projects/{}/exceptions", self.0)
+    }
+
+    pub fn blocks(&self) -> String {
+        format!("/projects/{}/blocks", self.0)
+    }
+
+    pub fn evidence(&self) -> String {
+        format!("/projects/{}/evidence", self.0)
+    }
+
+    pub fn webhooks(&self) -> String {
+        format!("/projects/{}/webhooks", self.0)
+    }
+
+    pub fn webhook(&self, name: &Name) -> String {
+        format!("{}/{name}", self.webhooks())
     }
 
     pub fn review(&self) -> String {

@@ -18,8 +18,9 @@ use tower_sessions::{
 use crate::{
     actions,
     pages::{
-        self, Failure, artifact, artifacts, audit, comparison, diff, environment, environment_settings, environments,
-        file, graph, overview, review, revisions, search, settings, sign_in, version,
+        self, Failure, approvals, artifact, artifacts, audit, comparison, diff, environment, environment_settings,
+        environments, file, gates, graph, overview, request, review, revisions, search, settings, sign_in,
+        single_sign_on, trends, version,
     },
     paths,
     session_store::Store,
@@ -38,6 +39,7 @@ pub struct Site {
     pub has_islands: bool,
     /// Such as `https://pinion.example`, if people reach the server through a proxy.
     pub public_origin: Option<String>,
+    pub provider: Option<std::sync::Arc<pinion_engine::Provider>>,
 }
 
 #[derive(Clone)]
@@ -66,15 +68,29 @@ fn pages() -> Vec<(&'static str, MethodRouter<App>)> {
         ("/projects/{project}/environments/{environment}/settings", get(environment_settings::page)),
         ("/projects/{project}/environments/{environment}/revisions", get(revisions::list_page)),
         ("/projects/{project}/environments/{environment}/revisions/{revision}", get(revisions::page)),
+        ("/projects/{project}/environments/{environment}/gates", get(gates::page)),
+        ("/projects/{project}/environments/{environment}/trends", get(trends::page)),
+        ("/projects/{project}/approvals", get(approvals::inbox_page)),
+        ("/projects/{project}/requests", get(approvals::requests_page)),
+        ("/projects/{project}/requests/{request}", get(request::page)),
+        ("/projects/{project}/exceptions", get(approvals::exceptions_page)),
+        ("/projects/{project}/blocks", get(approvals::blocks_page)),
+        ("/projects/{project}/webhooks", get(settings::webhooks::page)),
+        ("/projects/{project}/webhooks/{webhook}", get(settings::webhooks::log_page)),
+        ("/projects/{project}/evidence", get(audit::evidence)),
         ("/projects/{project}/audit", get(audit::list_page)),
+        ("/projects/{project}/audit/export", get(audit::export)),
         ("/projects/{project}/audit/{sequence}", get(audit::event_page)),
         ("/audit", get(audit::list_page)),
+        ("/audit/export", get(audit::export)),
         ("/audit/{sequence}", get(audit::event_page)),
         (paths::ACCOUNT, get(settings::account::page)),
         (paths::TOKENS, get(settings::tokens::page)),
         (paths::PEOPLE, get(settings::people::page)),
         (paths::PROJECTS, get(settings::projects::page)),
         (paths::SIGN_IN, get(sign_in::page)),
+        (paths::TO_PROVIDER, get(single_sign_on::leave)),
+        (paths::FROM_PROVIDER, get(single_sign_on::come_back)),
         ("/welcome/{secret}", get(sign_in::welcome_page)),
     ]
 }
@@ -83,6 +99,7 @@ fn pages() -> Vec<(&'static str, MethodRouter<App>)> {
 fn forms_with_answers() -> Vec<(&'static str, MethodRouter<App>)> {
     vec![
         ("/projects/{project}/review", post(review::check_again)),
+        ("/projects/{project}/webhooks", post(settings::webhooks::add)),
         (paths::TOKENS, post(settings::tokens::create)),
         (paths::PEOPLE, post(settings::people::add)),
         (paths::INVITATIONS, post(settings::people::invite)),
@@ -128,7 +145,7 @@ async fn refuse_forged_writes(State(app): State<App>, request: Request, next: Ne
 }
 
 /// Browsers set these headers and no page can. `Sec-Fetch-Site` is missing over plain HTTP, where `Origin` serves.
-fn is_from_own_page(headers: &HeaderMap, site: &Site) -> bool {
+pub fn is_from_own_page(headers: &HeaderMap, site: &Site) -> bool {
     let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
     match (text("sec-fetch-site"), text(header::ORIGIN.as_str())) {
         (Some(site), _) => site == "same-origin",

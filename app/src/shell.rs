@@ -22,6 +22,7 @@ use crate::{
     actions::SignOut,
     islands::Conveniences,
     pages::Page,
+    parts::{Tone, badge},
     paths::{self, ProjectPaths},
     routes::Site,
     visitor::{Flash, Guest, Visitor},
@@ -36,6 +37,7 @@ pub enum Section {
     Overview,
     Artifacts,
     Environments,
+    Approvals,
     Audit,
     Settings,
     Elsewhere,
@@ -72,6 +74,12 @@ impl Visitor {
     ) -> Page {
         let projects = self.engine.projects(&self.actor).await?;
         let current = self.current_project(project, &projects).await?;
+        let waiting = match &current {
+            Some(project) => {
+                self.engine.inbox(&self.actor, project).await.map(|it| it.requests.len() + it.exceptions.len())?
+            }
+            None => 0,
+        };
         let viewing = Viewing {
             paths: ProjectPaths(current.clone().unwrap_or_else(Name::default_project)),
             now: self.engine.now(),
@@ -85,7 +93,7 @@ impl Visitor {
                 <a class="skip" href="#main">
                     "Skip to the content"
                 </a>
-                <Header section projects current user=self.actor.name().clone() />
+                <Header section projects current waiting user=self.actor.name().clone() />
                 <main id="main">{self.flash.as_ref().map(notice)} {body().into_any()}</main>
                 <Conveniences />
             }
@@ -176,13 +184,20 @@ fn document(site: &Site, title: &str, body: impl FnOnce() -> AnyView) -> Respons
 }
 
 #[component]
-fn Header(section: Section, projects: Vec<Project>, current: Option<Name>, user: Name) -> impl IntoView {
+fn Header(
+    section: Section,
+    projects: Vec<Project>,
+    current: Option<Name>,
+    waiting: usize,
+    user: Name,
+) -> impl IntoView {
     let viewing = viewing();
     let (paths, in_project) = (&viewing.paths, current.is_some());
     let links = [
         (Section::Overview, "Overview", paths.overview(), in_project),
         (Section::Artifacts, "Artifacts", paths.artifacts(), in_project),
         (Section::Environments, "Environments", paths.environments(), in_project),
+        (Section::Approvals, "Approvals", paths.approvals(), in_project),
         (
             Section::Audit,
             "Audit",
@@ -192,9 +207,17 @@ fn Header(section: Section, projects: Vec<Project>, current: Option<Name>, user:
         (Section::Settings, "Settings", paths::ACCOUNT.into(), true),
     ];
     let links = links.into_iter().filter(|(.., shown)| *shown).map(|(it, label, href, _)| {
+        let count = (it == Section::Approvals).then(|| {
+            view! {
+                <span id="waiting" data-live>
+                    {(waiting > 0).then(|| badge(Tone::Info, waiting))}
+                </span>
+            }
+        });
         view! {
             <a href=href aria-current=(it == section).then_some("page")>
                 {label}
+                {count}
             </a>
         }
     });

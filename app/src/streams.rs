@@ -12,7 +12,7 @@ use axum::{
     },
 };
 use futures_util::{Stream, StreamExt, stream};
-use pinion_engine::Download;
+use pinion_engine::{Content, Export};
 use pinion_model::{Error, Name, Result, event::EventEntry, reference::Reference};
 use serde::Deserialize;
 
@@ -22,13 +22,17 @@ use crate::{pages::Page, visitor::Visitor};
 const WATCH_FOR: Duration = Duration::from_secs(60);
 const RECONNECT_AFTER: Duration = Duration::from_millis(500);
 
-pub fn attachment(content_type: &'static str, name: Option<String>, download: Download) -> Response {
+pub fn attachment(content_type: &'static str, name: Option<String>, content: Content) -> Response {
     let disposition = name.map_or("attachment".into(), |name| format!("attachment; filename=\"{name}\""));
     (
         [(header::CONTENT_TYPE, content_type.into()), (header::CONTENT_DISPOSITION, disposition)],
-        Body::from_stream(download.content),
+        Body::from_stream(content),
     )
         .into_response()
+}
+
+pub fn exported(export: Export) -> Response {
+    attachment(export.content_type, Some(export.file_name), export.content)
 }
 
 pub fn resumed_after(headers: &HeaderMap) -> Option<i64> {
@@ -62,5 +66,5 @@ pub async fn changes(
 
 pub async fn archive(visitor: Visitor, Path((project, artifact, version)): Path<(Name, Name, String)>) -> Page {
     let download = visitor.engine.download(&visitor.actor, &project, &Reference::of(&artifact, &version)?).await?;
-    Ok(attachment("application/x-tar", Some(format!("{artifact}-{}.tar", download.digest.short())), download))
+    Ok(attachment("application/x-tar", Some(format!("{artifact}-{}.tar", download.digest.short())), download.content))
 }

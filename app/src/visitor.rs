@@ -19,14 +19,21 @@ use crate::{
 pub const USER: &str = "user";
 const FLASH: &str = "flash";
 const PROJECT: &str = "project";
+const SIGNING_IN: &str = "signing_in";
 
 /// What a form has to say on the next page. It travels in the session, where no link can forge it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Flash {
     pub text: String,
     pub is_error: bool,
-    /// What had been typed into the form's one long field, so that a refusal does not lose it.
+    /// What had been typed into the form, so that a refusal does not lose it.
     pub typed: Option<String>,
+}
+
+impl Flash {
+    pub fn of_error(error: Error, typed: Option<String>) -> Self {
+        Self { text: pinion_engine::for_outsiders(error).to_string(), is_error: true, typed }
+    }
 }
 
 /// Anyone, signed in or not.
@@ -88,6 +95,15 @@ impl Guest {
         }
     }
 
+    pub async fn keep_for_return(&self, sign_in: &impl Serialize) -> Result<()> {
+        self.session.insert(SIGNING_IN, sign_in).await.map_err(Error::internal)
+    }
+
+    /// What was kept can be taken once.
+    pub async fn take_on_return<T: serde::de::DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.session.remove(SIGNING_IN).await.map_err(Error::internal)
+    }
+
     /// Pages outside any project keep the header of the one that was looked at last.
     pub async fn last_project(&self) -> Result<Option<Name>> {
         self.session.get(PROJECT).await.map_err(Error::internal)
@@ -119,6 +135,11 @@ impl std::ops::Deref for Visitor {
 impl Visitor {
     pub fn typed(&self) -> Option<String> {
         self.flash.as_ref()?.typed.clone()
+    }
+
+    /// The fields of a refused form that kept them all.
+    pub fn typed_fields<T: serde::de::DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(&self.typed()?).ok()
     }
 }
 

@@ -19,7 +19,7 @@ export const test = base.extend<{ demo: Server; fresh: Server }>({
 
   /** The demo, with the page signed in and at the overview. */
   demo: async ({ page }, use) => {
-    const server = await Server.start("--demo");
+    const server = await Server.start(["--demo", "--allow-webhook-host", "127.0.0.1"]);
     await page.goto(server.ready.link);
     await use(server);
     await server.stop();
@@ -36,6 +36,14 @@ export const test = base.extend<{ demo: Server; fresh: Server }>({
 
 export const link = (page: Page, name: string | RegExp) => page.getByRole("link", { name, exact: true });
 export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+
+/** Signs the page in as one of the demo's people. */
+export async function become(page: Page, demo: Server, name: string): Promise<void> {
+  await page.goto(demo.pinion(`user invite ${name}`));
+  await page.getByLabel("New password").fill("correct horse battery");
+  await button(page, "Save and sign in").click();
+  await expect(page.getByLabel(`Signed in as ${name}`)).toBeVisible();
+}
 
 /** Waits until the islands run. Their buttons then hide, for good and not only while they load. */
 export async function islands(page: Page): Promise<void> {

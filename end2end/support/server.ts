@@ -20,11 +20,11 @@ export class Server {
     readonly ready: Ready,
   ) {}
 
-  static async start(...flags: string[]): Promise<Server> {
+  static async start(flags: string[] = [], variables: Record<string, string> = {}): Promise<Server> {
     const folder = mkdtempSync(join(tmpdir(), "pinion-test-"));
     const child = spawn(binary, ["serve", "--json", "--listen", "127.0.0.1:0", ...flags], {
       cwd: folder,
-      env: { HOME: folder, TMPDIR: folder },
+      env: { HOME: folder, TMPDIR: folder, ...variables },
       stdio: ["ignore", "pipe", "inherit"],
     });
     const [said] = await once(child.stdout, "data");

@@ -26,7 +26,7 @@ test("an artifact lists its versions, newest first, with where each is", async (
 test("an environment is created, edited and archived", async ({ page, demo }) => {
   await link(page, "Environments").click();
   await page.getByLabel("Name").fill("qa");
-  await page.getByLabel("Upstream").selectOption("dev");
+  await page.getByLabel(/^Upstream/).selectOption("dev");
   await button(page, "Create environment").click();
   await link(page, "qa").click();
   await link(page, "Attributes and settings").click();

@@ -26,7 +26,22 @@ const inProject = [
   "/audit",
   "/audit/9",
 ];
+const inGatedProject = [
+  "",
+  "/review?to=production&mode=all",
+  "/approvals",
+  "/requests",
+  "/requests/4",
+  "/exceptions",
+  "/blocks",
+  "/webhooks",
+  "/environments/production/gates",
+  "/environments/production/trends",
+  "/environments/production/revisions/3",
+  "/environments/production/revisions/4",
+];
 const pages = [
+  ...inGatedProject.map((path) => `/projects/payments${path}`),
   ...inProject.map((path) => `/projects/default${path}`),
   ...[
     "/projects/empty",

@@ -12,16 +12,20 @@ use std::{
 use pinion_artifact::tarball;
 use pinion_engine::{Actor, ArchivePush, Config, Engine};
 use pinion_model::{
-    Error, FileHash, Name, Result, Time, json,
+    Error, FileHash, Name, Result, Time,
+    check::{NewBlock, Report},
+    json,
     plan::Submission,
     provenance::Scm,
+    request::{Remark, Response},
     time::MINUTE,
     version::{File, FileType},
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-const STORY: &str = include_str!("../demo.toml");
+const STORIES: [(&str, &str); 2] =
+    [("default", include_str!("../demo/default.toml")), ("payments", include_str!("../demo/payments.toml"))];
 const HOST: &str = "release";
 
 #[derive(Deserialize)]
@@ -43,6 +47,9 @@ enum Deed {
     Create(pinion_model::environment::NewEnvironment),
     Push(Push),
     Change(Map<String, Value>),
+    Report(Report),
+    Block(NewBlock),
+    Respond { id: i64, response: Response, text: Option<String> },
 }
 
 /// The files replace those of the artifact's push before.
@@ -63,32 +70,45 @@ pub struct Demo {
 }
 
 impl Demo {
-    pub async fn create() -> Result<Self> {
-        let story: Story = toml::from_str(STORY).map_err(Error::internal)?;
+    /// Where `config` would keep data does not count.
+    pub async fn create(config: Config) -> Result<Self> {
+        let mut steps = Vec::new();
+        for (project, story) in STORIES {
+            let (project, story): (Name, Story) = (project.parse()?, toml::from_str(story).map_err(Error::internal)?);
+            steps.extend(story.step.into_iter().map(|step| (project.clone(), step)));
+        }
+        steps.sort_by_key(|(_, step)| -step.minutes_ago);
         let data = tempfile::Builder::new().prefix("pinion-demo-").tempdir().map_err(Error::internal)?;
-        let minutes_ago = Arc::new(AtomicI64::new(story.step.first().map_or(0, |step| step.minutes_ago)));
+        let minutes_ago = Arc::new(AtomicI64::new(steps.first().map_or(0, |(_, step)| step.minutes_ago)));
         let lag = minutes_ago.clone();
         let clock = Arc::new(move || Time::now().plus(-lag.load(Ordering::Relaxed) * MINUTE));
-        let engine = Engine::open(Config { clock, ..Config::new(data.path()) }).await?;
+        let engine =
+            Engine::open(Config { clock, data: data.path().into(), database: None, blobs: None, ..config }).await?;
 
-        let (host, project) = (HOST.parse()?, Name::default_project());
+        let host = HOST.parse()?;
         let token = engine.create_first_admin(&host, None).await?.token.unwrap_or_default();
         let admin = engine.actor_of_token(&token).await?;
         for (name, role, service) in
             [("ci", "developer", true), ("oncall", "manager", false), ("audit", "auditor", false)]
         {
-            let user = json!({"name": name, "service": service, "grant": {"role": role, "project": project}});
+            let user = json!({"name": name, "service": service, "grant": {"role": role}});
             engine.add_user(&admin, &json::convert(user)?).await?;
         }
 
         let mut folders = BTreeMap::<Name, BTreeMap<String, String>>::new();
-        for step in story.step {
+        engine.create_project(&admin, &STORIES[1].0.parse()?).await?;
+        for (project, step) in steps {
             minutes_ago.store(step.minutes_ago, Ordering::Relaxed);
             let actor = engine.actor_of_session(&step.by).await?;
             match step.deed {
                 Deed::Create(new) => drop(engine.create_environment(&actor, &project, &new).await?),
                 Deed::Change(request) => drop(engine.change(&actor, &project, &Submission::from_json(request)?).await?),
-                Deed::Push(push) => push.run(&engine, &actor, &mut folders).await?,
+                Deed::Push(push) => push.run(&engine, &actor, &project, &mut folders).await?,
+                Deed::Report(report) => drop(engine.report(&actor, &project, &report).await?),
+                Deed::Block(block) => drop(engine.block(&actor, &project, &block).await?),
+                Deed::Respond { id, response, text } => {
+                    drop(engine.respond(&actor, &project, id, response, &Remark { text }).await?)
+                }
             }
         }
         minutes_ago.store(0, Ordering::Relaxed);
@@ -101,6 +121,7 @@ impl Push {
         self,
         engine: &Engine,
         actor: &Actor,
+        project: &Name,
         folders: &mut BTreeMap<Name, BTreeMap<String, String>>,
     ) -> Result<()> {
         let folder = folders.entry(self.artifact.clone()).or_default();
@@ -129,9 +150,10 @@ impl Push {
             reason: None,
             allow_older: false,
             acknowledge: Default::default(),
+            terms: Default::default(),
             dry_run: false,
         };
-        engine.push_archive(actor, &Name::default_project(), push, Cursor::new(archive)).await.map(drop)
+        engine.push_archive(actor, project, push, Cursor::new(archive)).await.map(drop)
     }
 }
 

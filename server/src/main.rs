@@ -7,6 +7,7 @@ mod api;
 mod assets;
 mod demo;
 mod serve;
+mod single_sign_on;
 mod storage;
 
 use std::process::ExitCode;
@@ -23,7 +24,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[command(name = "pinion", version, max_term_width = 110)]
 #[command(
     after_help = "Commands find their server in PINION_URL and PINION_TOKEN, else in what `pinion login` saved.\n\
-    Exit status: 0 done, 1 failed, 2 usage, 3 refused."
+    Exit status: 0 done, 1 failed, 2 usage, 3 refused, 4 waiting as a request."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -37,7 +38,7 @@ enum Command {
     #[command(flatten)]
     Client(pinion_cli::Command),
     /// Run the server
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Work on an installation directly, as whoever holds its data
     #[command(subcommand)]
     Admin(admin::Admin),

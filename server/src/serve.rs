@@ -10,7 +10,7 @@ use axum::{
 use clap::Args;
 use pinion_app::Site;
 use pinion_cli::Output;
-use pinion_engine::Engine;
+use pinion_engine::{Config, Engine};
 use pinion_model::{Error, Result};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
@@ -19,7 +19,7 @@ use tower_http::{
 };
 use url::Url;
 
-use crate::{api, assets, demo::Demo, storage::Storage};
+use crate::{api, assets, demo::Demo, single_sign_on::SingleSignOn, storage::Storage};
 
 /// How long requests in flight get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
@@ -45,6 +45,11 @@ pub struct Serve {
     /// Run a throw-away installation filled with examples, and print a link that signs you in
     #[arg(long)]
     demo: bool,
+    /// Let webhooks go to this host although its address is private or link-local
+    #[arg(long, value_name = "HOST", env = "PINION_ALLOW_WEBHOOK_HOSTS", value_delimiter = ',')]
+    allow_webhook_host: Vec<String>,
+    #[command(flatten)]
+    single_sign_on: SingleSignOn,
 }
 
 /// What the server says once it is ready.
@@ -68,15 +73,19 @@ impl Serve {
         let public_origin = self.public_url.map(|url| url.origin().ascii_serialization());
         let url = public_origin.clone().unwrap_or_else(|| format!("http://{address}"));
 
-        let demo = if self.demo { Some(Demo::create().await?) } else { None };
+        let provider = self.single_sign_on.provider()?.map(std::sync::Arc::new);
+        let config =
+            Config { origin: Some(url.clone()), private_webhook_hosts: self.allow_webhook_host, ..self.storage.into() };
+        let demo = if self.demo { Some(Demo::create(config.clone()).await?) } else { None };
         let (engine, link) = match &demo {
             Some(demo) => (demo.engine.clone(), Some(demo.link.clone())),
             None => {
-                let engine = Engine::open(self.storage.into()).await?;
+                let engine = Engine::open(config).await?;
                 (engine.clone(), engine.setup_link().await?)
             }
         };
-        let router = router(&engine, Site { assets: assets::FOLDER, has_islands: assets::HAS_ISLANDS, public_origin });
+        let router =
+            router(&engine, Site { assets: assets::FOLDER, has_islands: assets::HAS_ISLANDS, public_origin, provider });
         let (stop, stop_anyway) = (told_to_stop()?, told_to_stop()?);
         let ready = Ready {
             link: link.map(|path| format!("{url}{path}")),
@@ -85,6 +94,7 @@ impl Serve {
         };
         output.result(&ready, Ready::text)?;
 
+        let automation = tokio::spawn(engine.clone().automate());
         let watched = engine.clone();
         let stop = async move {
             stop.await;
@@ -97,6 +107,7 @@ impl Serve {
             served = serving => served.map_err(Error::internal)?,
             () = async { stop_anyway.await; tokio::time::sleep(GRACE).await } => return Ok(()),
         }
+        automation.abort();
         engine.close().await;
         Ok(())
     }

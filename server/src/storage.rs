@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use pinion_engine::Config;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Storage {
     /// The data folder: the signing key, large files and the SQLite database
     #[arg(long, value_name = "DIR", env = "PINION_DATA", default_value = "pinion-data")]

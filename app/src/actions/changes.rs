@@ -5,18 +5,22 @@ use pinion_model::{
     Name, Result,
     environment::{NewEnvironment, SettingsEdit},
     json,
-    plan::{Change, Request, Submission},
+    plan::{Change, Intent, Submission},
 };
 use serde::{Deserialize, Serialize};
 
 use super::{Acted, Done, Retry, act, optional};
 use crate::{
-    pages::review::ticked_part,
+    pages::review::{TermsFields, ticked_part},
     paths::{self, ProjectPaths},
 };
 
-/// Shows the revision that a change made in the first of its environments.
+/// Shows the request that a change waits as, or the revision that it made in the first of its environments.
 fn show(change: Change) -> Done {
+    if let Some(id) = change.id {
+        return Done::go(ProjectPaths(change.plan.project).request(id))
+            .saying(format!("Nothing has changed yet. It waits as request {id}."));
+    }
     match change.revisions.first() {
         Some(it) => Done::go(ProjectPaths(change.plan.project).revision(&it.environment, it.revision))
             .saying(format!("{}.", it.summary)),
@@ -30,17 +34,18 @@ pub async fn apply_plan(
     plan: String,
     #[server(default)] ticked: Vec<Name>,
     reason: String,
+    #[server(default)] terms: TermsFields,
     review: String,
 ) -> Result<(), ServerFnError> {
     let reviewed = ticked_part(&plan, &ticked, &reason);
     let except = reviewed.iter().flat_map(|it| &it.except).map(|artifact| ("except", artifact));
     let retry = Retry {
-        at: Some(paths::with_query(&paths::with_parameter(&review, "except", None), except)),
+        at: Some(terms.kept_in(&paths::with_query(&paths::with_parameter(&review, "except", None), except))),
         typed: Some(reason),
     };
     act(retry, |engine, actor| async move {
         let reviewed = reviewed?;
-        engine.change(&actor, &reviewed.project.clone(), &Submission::Reviewed(reviewed)).await.map(show)
+        engine.change(&actor, &reviewed.project.clone(), &Submission::from(reviewed).on(terms.terms()?)).await.map(show)
     })
     .await
 }
@@ -60,13 +65,21 @@ pub struct SettingsFields {
     upstream: String,
     overlay: bool,
     open: bool,
+    follow: bool,
     dependencies: String,
 }
 
 impl SettingsFields {
     fn edit(&self) -> Result<SettingsEdit> {
         let (upstream, dependencies) = (Some(optional(&self.upstream)?), optional(&self.dependencies)?);
-        Ok(SettingsEdit { upstream, overlay: Some(self.overlay), open: Some(self.open), dependencies, archived: None })
+        Ok(SettingsEdit {
+            upstream,
+            overlay: Some(self.overlay),
+            open: Some(self.open),
+            follow: Some(self.follow),
+            dependencies,
+            ..SettingsEdit::default()
+        })
     }
 }
 
@@ -79,8 +92,8 @@ pub async fn create_environment(project: Name, name: String, settings: SettingsF
     .await
 }
 
-async fn request(project: Name, retry: Retry, request: Result<Request>) -> Acted {
-    act(retry, |engine, actor| async move { engine.change(&actor, &project, &request?.into()).await.map(show) }).await
+pub(super) async fn submit(project: Name, retry: Retry, intent: Result<Intent>) -> Acted {
+    act(retry, |engine, actor| async move { engine.change(&actor, &project, &intent?.into()).await.map(show) }).await
 }
 
 #[server(prefix = "/actions", endpoint = "edit-settings")]
@@ -89,16 +102,21 @@ pub async fn edit_settings(
     environment: Name,
     since: i64,
     settings: SettingsFields,
+    reason: Option<String>,
 ) -> Result<(), ServerFnError> {
-    let edit =
-        settings.edit().map(|settings| Request::Settings { environment, settings, since: Some(since), reason: None });
-    request(project, Retry::default(), edit).await
+    let edit = settings.edit().map(|settings| Intent::Settings { environment, settings, since: Some(since), reason });
+    submit(project, Retry::default(), edit).await
 }
 
 #[server(prefix = "/actions", endpoint = "archive")]
-pub async fn archive(project: Name, environment: Name, archived: bool) -> Result<(), ServerFnError> {
+pub async fn archive(
+    project: Name,
+    environment: Name,
+    archived: bool,
+    reason: Option<String>,
+) -> Result<(), ServerFnError> {
     let settings = SettingsEdit { archived: Some(archived), ..SettingsEdit::default() };
-    request(project, Retry::default(), Ok(Request::Settings { environment, settings, since: None, reason: None })).await
+    submit(project, Retry::default(), Ok(Intent::Settings { environment, settings, since: None, reason })).await
 }
 
 #[server(prefix = "/actions", endpoint = "edit-attributes")]
@@ -109,6 +127,6 @@ pub async fn edit_attributes(
     attributes: String,
     reason: String,
 ) -> Result<(), ServerFnError> {
-    let edit = |attributes| Request::Attributes { environment, attributes, since: Some(since), reason: Some(reason) };
-    request(project, Retry::keeping(&attributes), json::parse(attributes.as_bytes()).map(edit)).await
+    let edit = |attributes| Intent::Attributes { environment, attributes, since: Some(since), reason: Some(reason) };
+    submit(project, Retry::keeping(&attributes), json::parse(attributes.as_bytes()).map(edit)).await
 }

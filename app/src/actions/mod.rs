@@ -1,6 +1,7 @@
 //! Server functions: what forms post to. Each calls one operation of the engine, which authorizes it.
 
 mod changes;
+mod gates;
 mod people;
 mod sessions;
 
@@ -17,7 +18,7 @@ use leptos_axum::ResponseOptions;
 use pinion_engine::{Actor, Engine};
 use pinion_model::{Code, Error, Result};
 
-pub use self::{changes::*, people::*, sessions::*};
+pub use self::{changes::*, gates::*, people::*, sessions::*};
 use crate::{
     pages::Page,
     paths,
@@ -87,6 +88,10 @@ impl Retry {
     fn keeping(typed: &str) -> Self {
         Self { at: None, typed: Some(typed.into()) }
     }
+
+    fn keeping_all(fields: &impl serde::Serialize) -> Self {
+        Self { at: None, typed: serde_json::to_string(fields).ok() }
+    }
 }
 
 /// Runs a form's work for whoever is signed in.
@@ -107,10 +112,7 @@ where
 async fn conclude(outcome: Result<Done>, retry: Retry) -> Acted {
     let (to, flash) = match outcome {
         Ok(done) => (done.to, done.notice.map(|text| Flash { text, ..Flash::default() })),
-        Err(error) => (
-            retry.at,
-            Some(Flash { text: pinion_engine::for_outsiders(error).to_string(), is_error: true, typed: retry.typed }),
-        ),
+        Err(error) => (retry.at, Some(Flash::of_error(error, retry.typed))),
     };
     if let Some(flash) = flash {
         expect_context::<Guest>().set_flash(flash).await?;

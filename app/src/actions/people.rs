@@ -7,12 +7,10 @@ use pinion_model::{
     people::UserEdit,
 };
 
-use super::{Done, Retry, act, optional};
+use super::{Done, Retry, act};
 
-/// A scope is one field: empty for the server, else `PROJECT` or `PROJECT/ENVIRONMENT`.
 pub fn grant_from(role: Role, scope: &str) -> Result<Grant> {
-    let (project, environment) = scope.split_once('/').unwrap_or((scope, ""));
-    Ok(Grant { role, project: optional(project)?, environment: optional(environment)? })
+    Ok(Grant::new(role, scope.parse()?))
 }
 
 pub fn scope_field(scope: &pinion_model::access::Scope) -> String {
@@ -40,11 +38,20 @@ pub async fn revoke_role(user: Name, role: Role, scope: String) -> Result<(), Se
 #[server(prefix = "/actions", endpoint = "set-disabled")]
 pub async fn set_disabled(user: Name, disabled: bool) -> Result<(), ServerFnError> {
     act(Retry::default(), |engine, actor| async move {
-        engine.edit_user(&actor, &user, &UserEdit { disabled }).await?;
+        engine.edit_user(&actor, &user, &UserEdit { disabled: Some(disabled), emails: None }).await?;
         Ok(Done::stay(format!(
             "{user} is {}.",
             if disabled { "disabled, and their tokens are revoked" } else { "enabled" }
         )))
+    })
+    .await
+}
+
+#[server(prefix = "/actions", endpoint = "set-emails")]
+pub async fn set_emails(user: Name, emails: String) -> Result<(), ServerFnError> {
+    act(Retry::default(), |engine, actor| async move {
+        let edit = UserEdit { disabled: None, emails: Some(emails.split([',', ' ']).map(String::from).collect()) };
+        engine.edit_user(&actor, &user, &edit).await.map(|_| Done::stay(format!("Set the addresses of {user}.")))
     })
     .await
 }

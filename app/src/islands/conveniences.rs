@@ -31,6 +31,7 @@ pub fn Conveniences() -> impl IntoView {
             }
             dom::target(&event, "summary").and_then(|summary| summary.parent_element()).into_iter().for_each(load_diff);
         });
+        dom::all("input[data-local-zone]").iter().for_each(offer_local_zone);
         dom::all("details[open][data-diff]").into_iter().for_each(load_diff);
     });
     view! {
@@ -65,6 +66,13 @@ fn show_local_time(time: &Element) {
     let language = window().navigator().language().unwrap_or("en".into());
     let style = js_sys::JSON::parse(r#"{"dateStyle": "full", "timeStyle": "long"}"#).unwrap_or(JsValue::UNDEFINED);
     let _ = time.set_attribute("title", &String::from(instant.to_locale_string(&language, &style)));
+}
+
+fn offer_local_zone(field: &web_sys::HtmlInputElement) {
+    let options = js_sys::Intl::DateTimeFormat::default().resolved_options();
+    if let Some(zone) = js_sys::Reflect::get(&options, &"timeZone".into()).ok().and_then(|zone| zone.as_string()) {
+        field.set_value(&zone);
+    }
 }
 
 /// Puts the diff in place of the link to it. If that fails, the link stays.

@@ -45,12 +45,15 @@ pub async fn refresh(url: &str, request: &RequestInit, asked: StoredValue<u32>) 
     let parts =
         all::<Element>("[data-live]").into_iter().filter_map(|old| Some((fresh.get_element_by_id(&old.id())?, old)));
     let parts: Vec<_> = parts.collect();
-    for (new, old) in parts.iter().filter(|(new, old)| !new.is_equal_node(Some(old))) {
+    let is_same_page = parts.iter().any(|(_, old)| old.closest("main").is_ok_and(|main| main.is_some()));
+    // Someone may be typing in an open menu.
+    let is_in_use = |part: &Element| part.query_selector("details.menu[open] > form").is_ok_and(|form| form.is_some());
+    for (new, old) in parts.iter().filter(|(new, old)| !new.is_equal_node(Some(old)) && !is_in_use(old)) {
         old.replace_with_with_node_1(new)?;
     }
     place.restore();
     announce(REFRESHED);
-    Ok(!parts.is_empty())
+    Ok(is_same_page)
 }
 
 /// Where someone is in the page: what has the focus, and how far each scrolling part is scrolled.

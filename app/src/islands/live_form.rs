@@ -21,7 +21,7 @@ pub fn LiveForm(form: String, label: String, #[prop(optional)] post_to: Option<S
         is_live.set(true);
         // Heard at the window, because the form's fields may themselves be replaced.
         let _ = window_event_listener(ev::input, move |event| {
-            if dom::target(&event, &format!("{} :is(input, select)", selector.get_value())).is_some() {
+            if dom::target(&event, &format!("{} :is(input, select, [data-gated])", selector.get_value())).is_some() {
                 send_now();
             }
         });

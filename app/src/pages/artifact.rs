@@ -79,9 +79,12 @@ pub fn pinned_in(version: &Version) -> AnyView {
 pub fn pin_menu(artifact: &Name, version: &Version, environments: &[EnvironmentSummary]) -> Option<AnyView> {
     let viewing = viewing();
     let has_own_pin = |name| version.environments.contains(name) && !version.inherited_in.contains(name);
-    let targets = environments
-        .iter()
-        .filter(|it| !it.settings.archived && !has_own_pin(&it.name) && viewing.may(Right::Release, &it.name));
+    let targets = environments.iter().filter(|it| {
+        version.block.is_none()
+            && !it.settings.archived
+            && !has_own_pin(&it.name)
+            && viewing.may(Right::Release, &it.name)
+    });
     menu("Pin in", targets.map(|it| link(viewing.paths.pin(artifact, version.digest, &it.name), &it.name)).collect())
 }
 
@@ -115,7 +118,7 @@ fn row(artifact: &Name, version: &Version, older: Option<&Version>, environments
         <tr class=(!version.environments.is_empty()).then_some("marked")>
             <th scope="row">{digest_link(artifact, version.digest, version.version_number, None)}</th>
             <td>{version.label.as_ref().map(ToString::to_string)}</td>
-            <td>{pinned_in(version)}</td>
+            <td>{version.block.as_ref().map(|_| badge(Tone::Bad, "blocked"))}{pinned_in(version)}</td>
             <td class="wide">{commit(version.scm.as_ref())}</td>
             <td>{version.creator.to_string()}</td>
             <td>{when(version.created_at)}</td>

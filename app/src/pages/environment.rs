@@ -24,6 +24,8 @@ pub enum Tab {
     Pins,
     History,
     Graph,
+    Gates,
+    Trends,
     Settings,
 }
 
@@ -35,13 +37,15 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
         ("Pins", paths.environment(name), tab == Tab::Pins),
         ("History", paths.history(name), tab == Tab::History),
         ("Dependencies", paths.graph(name), tab == Tab::Graph),
+        ("Gates", paths.gates(name), tab == Tab::Gates),
+        ("Trends", paths.trends(name), tab == Tab::Trends),
         ("Attributes and settings", paths.environment_settings(name), tab == Tab::Settings),
     ];
     let takes_promotions = viewing.may(Right::Release, name) && !it.settings.archived && !name.is_default_environment();
     view! {
         <div id="environment" class="heading" data-live>
             <h1>{name.to_string()}</h1>
-            <span>{trait_badges(&it.settings)}</span>
+            <span>{frozen_badge(name, &it.settings.gates)}{trait_badges(&it.settings)}</span>
             <small>
                 {format!("Revision {}", it.revision)} " · state "
                 <code title=it.state.to_string()>{it.state.short()}</code>
@@ -52,7 +56,7 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
                     .map(|upstream| (" · after ", link(paths.environment(upstream), upstream)))}
             </small>
             <div class="tools">
-                {tabs("Environment", pages)}
+                {super::gates::stop_button(it)}
                 <a class="button" href=crate::paths::with_query(&paths.comparison(None), [("from", name)])>
                     "Compare"
                 </a>
@@ -70,6 +74,7 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
                     })}
             </div>
         </div>
+        <div class="heading">{tabs("Environment", pages)}</div>
     }
     .into_any()
 }

@@ -34,7 +34,7 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>) -
 }
 
 /// Which environment a form is for, and the revision that it shows.
-fn identifying_fields(it: &EnvironmentSummary) -> Vec<AnyView> {
+pub fn identifying_fields(it: &EnvironmentSummary) -> Vec<AnyView> {
     vec![hidden("project", &viewing().paths.0), hidden("environment", &it.name), hidden("since", it.revision)]
 }
 
@@ -55,10 +55,7 @@ fn attributes(Environment { summary: it, attributes, .. }: &Environment, typed: 
             {may_edit
                 .then(|| {
                     view! {
-                        <label class="field">
-                            <span>"Reason"</span>
-                            <input name="reason" placeholder="Why, and the ticket" />
-                        </label>
+                        {reason_field(it.settings.gates.needs_reason())}
                         <button class="primary">"Save attributes"</button>
                     }
                 })}
@@ -80,6 +77,12 @@ pub fn settings_fields<'a>(settings: &Settings, upstreams: impl Iterator<Item = 
     view! {
         {select("Upstream", "settings[upstream]", options(upstreams, settings.upstream.as_deref().unwrap_or_default()))}
         {select("Dependencies", "settings[dependencies]", options(policies, settings.dependencies.as_str()))}
+        {tick_box(
+            "Follow",
+            "Promotes from its upstream by itself, through its gates",
+            "settings[follow]",
+            settings.follow,
+        )}
         {tick_box("Open", "Developers may push here", "settings[open]", settings.open)}
         {tick_box("Overlay", "Falls back to _default for what it does not pin", "settings[overlay]", settings.overlay)}
     }
@@ -88,6 +91,7 @@ pub fn settings_fields<'a>(settings: &Settings, upstreams: impl Iterator<Item = 
 
 fn settings(it: &EnvironmentSummary, all: &[EnvironmentSummary]) -> AnyView {
     let may_edit = viewing().may(Right::Administer, &it.name) && !it.name.is_default_environment();
+    let reason = || (may_edit && !it.settings.gates.is_empty()).then(|| reason_field(false));
     let (archive, consequence) = match it.settings.archived {
         true => ("Bring back", "It takes changes again."),
         false => (
@@ -101,6 +105,7 @@ fn settings(it: &EnvironmentSummary, all: &[EnvironmentSummary]) -> AnyView {
                 <fieldset class="stack" disabled=!may_edit>
                     {identifying_fields(it)}
                     {settings_fields(&it.settings, all.iter().filter(|other| other.name != it.name))}
+                    {reason()}
                     {may_edit.then(|| view! { <button class="primary">"Save settings"</button> })}
                     <small>"Id " {code(&it.id)}</small>
                 </fieldset>
@@ -112,6 +117,7 @@ fn settings(it: &EnvironmentSummary, all: &[EnvironmentSummary]) -> AnyView {
                             {identifying_fields(it)}
                             {hidden("archived", !it.settings.archived)}
                             <small>{consequence}</small>
+                            {reason()}
                             <button>{format!("{archive} {}", it.name)}</button>
                         </form>
                     }

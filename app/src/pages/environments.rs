@@ -74,7 +74,7 @@ fn row(it: &EnvironmentSummary) -> AnyView {
                     .then(|| view! { <small>"Takes pushes that name no environment"</small> })}
             </th>
             <td>{it.settings.upstream.as_ref().map(Name::to_string)}</td>
-            <td>{trait_badges(&it.settings)}</td>
+            <td>{frozen_badge(&it.name, &it.settings.gates)}{trait_badges(&it.settings)}</td>
             <td>{it.revision}</td>
             <td>
                 <code title=it.state.to_string()>{it.state.short()}</code>

@@ -152,6 +152,8 @@ fn heading(Column { environment: it, promotable }: &Column, before: &[Column]) -
                     <a class="name" href=viewing.paths.environment(&it.name)>
                         {it.name.to_string()}
                     </a> " " {it.settings.overlay.then(|| badge(Tone::Plain, "overlay"))}
+                    {frozen_badge(&it.name, &it.settings.gates)}
+                    {it.settings.follow.then(|| badge(Tone::Plain, "follows"))}
                     <small>{format!("Revision {}{after}", it.revision)}</small>
                 </div>
                 {(*promotable > 0 && viewing.may(Right::Release, &it.name))
@@ -204,15 +206,28 @@ fn row(Row { artifact, kind, cells }: &Row, columns: &[Column], selectable: bool
 }
 
 fn cell(artifact: &Name, cell: &Cell, environment: &Name) -> AnyView {
-    let (viewing, Cell { pin, standing, hotfix, violations }) = (viewing(), cell);
+    let (viewing, Cell { pin, standing, hotfix, block, held, request, violations }) = (viewing(), cell);
     let lags = matches!(standing, Standing::Behind { .. } | Standing::NotPinned);
     let class = match standing {
         _ if lags => Some("lags"),
         Standing::Same => Some("same"),
         _ => None,
     };
+    let held = || {
+        held.then(|| {
+            view! {
+                <span class="badge info" title="It follows again once someone promotes it">
+                    "held"
+                </span>
+            }
+        })
+    };
     let content = match pin {
-        None => view! { <span class="muted">"Not pinned"</span> }.into_any(),
+        None => view! {
+            <span class="muted">"Not pinned "</span>
+            {held()}
+        }
+        .into_any(),
         Some(pin) => {
             let words = cell.standing_in_words().map(|words| match standing {
                 Standing::Same => view! { <span class="muted">{words}</span> }.into_any(),
@@ -222,8 +237,18 @@ fn cell(artifact: &Name, cell: &Cell, environment: &Name) -> AnyView {
             view! {
                 {pushed_digest(artifact, &pin.push)}
                 " "
+                {block
+                    .as_ref()
+                    .map(|it| {
+                        view! {
+                            <span class="badge bad" title=it.reason.clone()>
+                                "blocked"
+                            </span>
+                        }
+                    })}
                 {hotfix.then(|| badge(Tone::Bad, "hotfix"))}
                 {words}
+                {held()}
                 {pin.inherited.then(|| badge(Tone::Plain, "inherited"))}
                 {(!violations.is_empty()).then(|| badge(Tone::Bad, "conflict"))}
                 {(*standing != Standing::Same).then(|| byline(&pin.push))}
@@ -238,6 +263,14 @@ fn cell(artifact: &Name, cell: &Cell, environment: &Name) -> AnyView {
             .into_any()
         }
     };
+    let requested = request.map(|id| {
+        view! {
+            <a class="button quiet" href=viewing.paths.request(id)>
+                {format!("Request {id}")}
+            </a>
+        }
+        .into_any()
+    });
     let promote = (lags && viewing.may(Right::Release, environment)).then(|| {
         let label = format!("Promote {artifact} to {environment}");
         view! {
@@ -250,7 +283,7 @@ fn cell(artifact: &Name, cell: &Cell, environment: &Name) -> AnyView {
         <td class=class>
             <div class="cell">
                 <div>{content}</div>
-                {promote}
+                {requested.or(promote.map(IntoAny::into_any))}
             </div>
         </td>
     }

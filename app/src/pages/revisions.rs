@@ -1,12 +1,15 @@
 //! An environment's history, and one revision of it.
 
 use axum::extract::{Path, Query};
-use leptos::prelude::*;
+use leptos::{prelude::*, server_fn::ServerFn};
 use pinion_model::{
     Name,
     access::Right,
     environment::{Revision, RevisionDetail},
+    gate::{Evidence, ExceptionReview, Ticket},
     page::Paging,
+    plan::Edit,
+    provenance::short_commit,
     time::Moment,
     words::count,
 };
@@ -16,6 +19,7 @@ use super::{
     environment::{Tab, heading},
 };
 use crate::{
+    actions::ReviewException,
     parts::*,
     paths,
     shell::{Section, viewing},
@@ -40,7 +44,7 @@ pub async fn list_page(
             <div id="history" data-live>
                 {table(
                     &["Revision ↓", "Change", "Actor", "When", ""],
-                    history.items.iter().map(row),
+                    history.items.iter().map(|it| row(it, ticket_of(&environments, Some(&name)))),
                     "There are no more revisions.",
                 )}
                 {pager(history.next)}
@@ -65,14 +69,17 @@ fn ways_back(Revision { environment: name, revision, .. }: &Revision, class: &'s
     (button("As it was then", viewing.paths.environment_at(name, *revision)), undo).into_any()
 }
 
-fn row(it: &Revision) -> AnyView {
+fn row(it: &Revision, ticket: Option<&Ticket>) -> AnyView {
     view! {
         <tr>
             <th scope="row">{it.revision}</th>
-            <td class="wide">
-                {link(viewing().paths.revision(&it.environment, it.revision), &it.summary)}
-                {it.reason.clone().map(|reason| view! { <small>{reason}</small> })}
-            </td>
+            {deed(
+                viewing().paths.revision(&it.environment, it.revision),
+                &it.summary,
+                it.exception,
+                it.reason.as_ref(),
+                ticket,
+            )}
             <td>{it.actor.to_string()}</td>
             <td>{when(it.at)}</td>
             <td class="actions">
@@ -84,7 +91,8 @@ fn row(it: &Revision) -> AnyView {
 }
 
 pub async fn page(visitor: Visitor, Path((project, name, at)): Path<(Name, Name, Moment)>) -> Page {
-    let RevisionDetail { revision: it, lines } = visitor.engine.revision(&visitor.actor, &project, &name, at).await?;
+    let RevisionDetail { revision: it, lines, evidence, review } =
+        visitor.engine.revision(&visitor.actor, &project, &name, at).await?;
     let title = format!("Revision {} of {name}", it.revision);
     let body = || {
         let viewing = viewing();
@@ -109,25 +117,106 @@ pub async fn page(visitor: Visitor, Path((project, name, at)): Path<(Name, Name,
                         <h2>{count(lines.len(), "change")}</h2>
                         <small>{it.summary.clone()}</small>
                     </header>
-                    <ul>{lines.iter().map(|edit| line(edit, CHANGE_WORDS, LineExtras::default())).collect_view()}</ul>
+                    <ul>
+                        {lines
+                            .iter()
+                            .map(|edit| line(
+                                edit,
+                                CHANGE_WORDS,
+                                LineExtras {
+                                    note: origin(edit),
+                                    ..LineExtras::default()
+                                },
+                            ))
+                            .collect_view()}
+                    </ul>
                 </section>
-                <div class="card padded">
-                    {facts([
-                        ("Actor", Some(it.actor.to_string().into_any())),
-                        ("When", Some(when(it.at))),
-                        ("Reason", it.reason.clone().map(IntoAny::into_any)),
-                        ("Source", source),
-                        ("State after", Some(code(it.state.short()))),
-                        (
-                            "Audit",
-                            viewing
-                                .may(Right::Audit, &name)
-                                .then(|| link(paths::event(Some(&project), it.event), format!("Event {}", it.event))),
-                        ),
-                    ])}
+                <div class="stack">
+                    {exception(&it, review.as_ref(), &visitor)}
+                    <div class="card padded">
+                        {facts([
+                            (
+                                if evidence.request.is_some() { "Asked for by" } else { "Actor" },
+                                Some(it.actor.to_string().into_any()),
+                            ),
+                            (
+                                "Request",
+                                evidence.request.map(|id| link(viewing.paths.request(id), format!("Request {id}"))),
+                            ),
+                            ("When", Some(when(it.at))),
+                            (
+                                "Reason",
+                                it.reason.as_ref().map(|reason| with_tickets(reason, evidence.in_force.ticket.as_ref())),
+                            ),
+                            ("Source", source),
+                            ("State after", Some(code(it.state.short()))),
+                            (
+                                "Audit",
+                                viewing
+                                    .may(Right::Audit, &name)
+                                    .then(|| link(
+                                        paths::event(Some(&project), it.event),
+                                        format!("Event {}", it.event),
+                                    )),
+                            ),
+                        ])}
+                    </div> {gates_then(&evidence)}
                 </div>
             </div>
         }
     };
     visitor.page(Some(&project), Section::Environments, &title, body).await
+}
+
+fn origin(edit: &Edit) -> Option<String> {
+    let Edit::Pin(pin) = edit else { return None };
+    let push = pin.to_push.as_ref()?;
+    Some(format!("Pushed by {} from commit {}", push.creator, short_commit(push.commit.as_ref()?)))
+}
+
+fn gates_then(Evidence { in_force, gates, .. }: &Evidence) -> Option<AnyView> {
+    let card = || {
+        view! {
+            <section class="card">
+                <header>
+                    <h2>"Gates at the time"</h2>
+                    <small>{in_force.asked_in_words().join(" · ")}</small>
+                </header>
+                <ul>{gate_rows(gates)}</ul>
+            </section>
+        }
+    };
+    (!in_force.is_empty()).then(card).map(IntoAny::into_any)
+}
+
+fn exception(it: &Revision, review: Option<&ExceptionReview>, visitor: &Visitor) -> Option<AnyView> {
+    let (exception, viewing) = (it.exception?, viewing());
+    let may_review = it.actor != *visitor.actor.name()
+        && [Right::Release, Right::Audit].iter().any(|right| viewing.may(*right, &it.environment));
+    let standing = match review {
+        Some(it) => view! { <p>{format!("Reviewed by {} ", it.reviewer)}{when(it.at)}{it.note.as_ref().map(note)}</p> }
+            .into_any(),
+        None if may_review => view! {
+            <form class="stack" method="post" action=ReviewException::url()>
+                {hidden("project", &viewing.paths.0)}
+                {hidden("event", it.event)}
+                <label class="field">
+                    <span>"What you found"</span>
+                    {text_area("text", visitor.typed().unwrap_or_default(), 2)}
+                </label>
+                <button class="primary">"Mark as reviewed"</button>
+            </form>
+        }
+        .into_any(),
+        None => note("It stays listed until another manager or an auditor has reviewed it."),
+    };
+    Some(
+        view! {
+            <section class="card padded stack">
+                <h2>"Exception " {exception_badge(exception)}</h2>
+                {standing}
+            </section>
+        }
+        .into_any(),
+    )
 }

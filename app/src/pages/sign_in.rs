@@ -42,6 +42,20 @@ pub async fn page(guest: Guest, Query(Next { next }): Query<Next>) -> Page {
     let form = |typed| {
         view! {
             <h1>"Sign in"</h1>
+            {guest
+                .site
+                .provider
+                .is_some()
+                .then(|| {
+                    view! {
+                        <a
+                            class="button"
+                            href=paths::with_query(paths::TO_PROVIDER, next.iter().map(|next| ("next", next)))
+                        >
+                            "Sign in with single sign-on"
+                        </a>
+                    }
+                })}
             <form class="stack" method="post" action=SignIn::url()>
                 {hidden("next", next.unwrap_or_default())}
                 {user_field(typed, false)}

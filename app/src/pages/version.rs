@@ -1,11 +1,13 @@
 //! One version: its provenance, its pushes and its files.
 
 use axum::extract::Path;
-use leptos::prelude::*;
+use leptos::{prelude::*, server_fn::ServerFn};
 use pinion_model::{
     Digest, Name,
+    access::{Right, Scope},
+    check::CheckResult,
     reference::Reference,
-    version::{File, FileType, PushRecord, Stay, VersionDetail},
+    version::{File, FileType, PushRecord, Stay, Version, VersionDetail},
     words::size,
 };
 
@@ -14,6 +16,7 @@ use super::{
     artifact::{dependency_links, pin_menu, pinned_in},
 };
 use crate::{
+    actions::{BlockVersion, UnblockVersion},
     parts::*,
     shell::{Section, viewing},
     visitor::Visitor,
@@ -24,7 +27,7 @@ const FILES_SHOWN: usize = 2000;
 pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Name, Name, String)>) -> Page {
     let detail = visitor.engine.version(&visitor.actor, &project, &Reference::of(&artifact, &version)?).await?;
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
-    let VersionDetail { kind, version, needed_by, stays, files, pushes, .. } = detail;
+    let VersionDetail { kind, version, needed_by, stays, files, checks, pushes, .. } = detail;
     let (title, scm) = (format!("{artifact}@{}", version.digest.short()), version.scm.clone().unwrap_or_default());
     let body = || {
         view! {
@@ -41,11 +44,27 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                     <a class="button" href=viewing().paths.archive(&artifact, version.digest)>
                         "Download"
                     </a>
+                    {block_menu(&artifact, &version)}
                     {pin_menu(&artifact, &version, &environments)}
                 </div>
             </div>
             <div id="facts" class="card padded" data-live>
                 {facts([
+                    (
+                        "Blocked",
+                        version
+                            .block
+                            .as_ref()
+                            .map(|it| {
+                                (
+                                    badge(Tone::Bad, "blocked"),
+                                    format!("by {} ", it.actor),
+                                    when(it.at),
+                                    format!(": {}", it.reason),
+                                )
+                                    .into_any()
+                            }),
+                    ),
                     ("Digest", Some(code(version.digest))),
                     ("Label", version.label.as_ref().map(|label| label.to_string().into_any())),
                     (
@@ -77,6 +96,17 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
             {(files.len() > FILES_SHOWN)
                 .then(|| view! { <small>{format!("`pinion show` lists all {} files.", files.len())}</small> })}
             <div id="past" class="stack" data-live>
+                {(!checks.is_empty())
+                    .then(|| {
+                        view! {
+                            <h2>"Checks"</h2>
+                            {table(
+                                &["Check", "In", "Result", "Reporter", "When ↓"],
+                                checks.iter().map(check_row),
+                                "",
+                            )}
+                        }
+                    })}
                 <h2>"Where it has been pinned"</h2>
                 {table(
                     &["Environment", "From ↓", "Until"],
@@ -90,6 +120,39 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
         }
     };
     visitor.page(Some(&project), Section::Artifacts, &title, body).await
+}
+
+fn block_menu(artifact: &Name, version: &Version) -> Option<AnyView> {
+    let viewing = viewing();
+    let (label, action, consequence) = match version.block {
+        None => (
+            "Block",
+            BlockVersion::url(),
+            "No plan can pin it any more, in any environment. Where it is pinned, it stays.",
+        ),
+        Some(_) => ("Unblock", UnblockVersion::url(), "Plans can pin it again."),
+    };
+    let fields = view! {
+        {hidden("project", &viewing.paths.0)}
+        {hidden("reference", Reference::exact(artifact.clone(), version.digest))}
+        {reason_field(version.block.is_none())}
+        <small>{consequence}</small>
+        <button class="primary">{format!("{label} this version")}</button>
+    };
+    viewing.rights.allow(Right::Release, &Scope::project(&viewing.paths.0)).then(|| form_menu(label, action, fields))
+}
+
+fn check_row(it: &CheckResult) -> AnyView {
+    view! {
+        <tr>
+            <th scope="row">{it.check.to_string()}</th>
+            <td>{it.environment.to_string()}</td>
+            <td>{check_outcome(it)}</td>
+            <td>{it.reporter.to_string()}</td>
+            <td>{when(it.at)}</td>
+        </tr>
+    }
+    .into_any()
 }
 
 fn push_row(push: &PushRecord) -> AnyView {

@@ -114,3 +114,38 @@ pub fn moment_field(name: String, label: String, value: Option<pinion_model::tim
     }
     .into_any()
 }
+
+/// The `hint` stands under the field, unless it is empty.
+pub fn text_field(label: &'static str, name: &'static str, value: String, hint: &'static str) -> AnyView {
+    view! {
+        <label class="field">
+            <span>{label}</span>
+            <input name=name value=value autocomplete="off" />
+            {(!hint.is_empty()).then(|| view! { <small>{hint}</small> })}
+        </label>
+    }
+    .into_any()
+}
+
+pub fn reason_field(is_required: bool) -> AnyView {
+    view! {
+        <label class="field">
+            <span>"Reason"</span>
+            <input name="reason" placeholder="Why, and the ticket" required=is_required />
+        </label>
+    }
+    .into_any()
+}
+
+/// A button that opens a small form.
+pub fn form_menu(label: impl ToString, action: &'static str, fields: impl IntoView + 'static) -> AnyView {
+    view! {
+        <details class="menu end" name="menu">
+            <summary class="button">{label.to_string()}</summary>
+            <form class="stack padded" method="post" action=action>
+                {fields}
+            </form>
+        </details>
+    }
+    .into_any()
+}

@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 use pinion_model::{
-    plan::{Edit, PinEdit},
+    plan::{Edit, Loss, LossKind, PinEdit},
     version::Push,
 };
 
-use super::{Tone, artifact_link, badge, byline, pushed_digest};
+use super::{Tone, artifact_link, badge, byline, commit_list, pushed_digest};
 use crate::shell::viewing;
 
 /// What a line shows beside its edit.
@@ -77,3 +77,11 @@ pub fn line(
 }
 
 pub const CHANGE_WORDS: [&str; 2] = ["new", "unpinned"];
+
+/// In a longer plan an open diff would only push the other lines out of sight.
+pub const OPEN_FIRST_DIFF_UP_TO: usize = 5;
+
+pub fn loss_warning(loss: &Loss) -> AnyView {
+    let words = if loss.kind == LossKind::Hotfix { "Would lose a hotfix" } else { "Would go back in time" };
+    view! { <div class="loss">{badge(Tone::Bad, words)} {commit_list(&loss.commits, None)}</div> }.into_any()
+}

@@ -1,8 +1,9 @@
 //! Pieces that several pages share.
 
 mod fields;
+mod gates;
 mod lines;
 mod provenance;
 mod structure;
 
-pub use self::{fields::*, lines::*, provenance::*, structure::*};
+pub use self::{fields::*, gates::*, lines::*, provenance::*, structure::*};

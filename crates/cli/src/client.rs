@@ -33,7 +33,7 @@ pub fn base_url(text: &str) -> Result<String> {
 }
 
 /// `?a=1&b=2`, from those that have a value.
-pub fn query<const N: usize>(pairs: [(&str, Option<String>); N]) -> String {
+pub fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
     let pairs = pairs.into_iter().filter_map(|(key, value)| Some((key, value?)));
     format!("?{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
 }

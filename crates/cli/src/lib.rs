@@ -30,11 +30,13 @@ pub struct Globals {
 pub struct Context {
     pub output: Output,
     project_flag: Option<Name>,
+    /// What was asked for has not happened yet, and waits as a request.
+    is_waiting: std::cell::Cell<bool>,
 }
 
 impl From<Globals> for Context {
     fn from(globals: Globals) -> Self {
-        Self { output: Output { json: globals.json }, project_flag: globals.project }
+        Self { output: Output { json: globals.json }, project_flag: globals.project, is_waiting: false.into() }
     }
 }
 
@@ -67,7 +69,7 @@ impl Context {
 
     /// The one place where an outcome becomes an exit status.
     pub fn finish(&self, outcome: Result<()>) -> ExitCode {
-        let Err(error) = outcome else { return ExitCode::SUCCESS };
+        let Err(error) = outcome else { return ExitCode::from(if self.is_waiting.get() { 4 } else { 0 }) };
         self.output.error(&error);
         ExitCode::from(if error.code.is_refusal() { 3 } else { 1 })
     }

@@ -1,6 +1,9 @@
 //! Results go to standard output, notes to standard error, and neither carries anyone's control characters.
 
-use std::io::{IsTerminal, Write};
+use std::{
+    io::{IsTerminal, Read, Write},
+    path::Path,
+};
 
 use pinion_model::{Error, Result};
 use serde::Serialize;
@@ -98,4 +101,17 @@ pub fn or_blank(value: Option<impl ToString>) -> String {
 
 pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The file appears only once it is whole, and never takes another's place.
+pub fn save(mut content: impl Read, file: &Path) -> Result<()> {
+    if file.exists() {
+        return Err(Error::invalid(format!("{} exists.", file.display())).remedy("Remove it, or choose another name."));
+    }
+    let mut write = || -> std::io::Result<_> {
+        let mut partial = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
+        std::io::copy(&mut content, &mut partial)?;
+        Ok(partial.persist_noclobber(file)?)
+    };
+    write().map(drop).map_err(|cause| Error::io(file, cause))
 }

@@ -27,11 +27,22 @@ pub struct Config {
     /// A `file://` URL for large files.
     pub blobs: Option<String>,
     pub clock: Clock,
+    /// Where people reach the server, for links in notifications.
+    pub origin: Option<String>,
+    /// The hosts that webhooks may be sent to although their addresses are private.
+    pub private_webhook_hosts: Vec<String>,
 }
 
 impl Config {
     pub fn new(data: impl Into<PathBuf>) -> Self {
-        Self { data: data.into(), database: None, blobs: None, clock: Arc::new(Time::now) }
+        Self {
+            data: data.into(),
+            database: None,
+            blobs: None,
+            clock: Arc::new(Time::now),
+            origin: None,
+            private_webhook_hosts: Vec::new(),
+        }
     }
 
     /// Whether opening it would find an installation, as far as the data folder tells.
@@ -53,20 +64,26 @@ impl Engine {
 
         // Replicas may start together. The server's chain, made first, is the lock that lets one of them set up.
         let mut transaction = database.transaction().await?;
-        audit::create_chain(&mut transaction, None).await?;
-        audit::Chain::lock(&mut transaction, None).await?;
-        let stored: Option<(String, String)> =
-            sql("SELECT id, public_key FROM installation").optional(&mut transaction).await?;
-        let signing_key = signing_key::load(&data, stored.as_ref().map(|(_, public_key)| public_key.as_str()))?;
+        let keys = signing_key::Keys::in_folder(&data);
+        audit::create_chain(&mut transaction, None, "").await?;
+        let lock = sql("UPDATE chains SET sequence = sequence WHERE name = '' RETURNING public_key");
+        let public_key: String = lock.one(&mut transaction).await?;
+        let stored: Option<String> = sql("SELECT id FROM installation").optional(&mut transaction).await?;
         let is_new = stored.is_none();
-        let server_id = stored.map_or_else(secret::random_hex::<16>, |(id, _)| Ok(id))?;
+        if !is_new {
+            keys.find(&public_key)?;
+        }
+        let server_id = stored.map_or_else(secret::random_hex::<16>, Ok)?;
 
         let engine = Self(Arc::new(Parts {
             database,
             large_files: Arc::new(large_files.with_fsync(true)),
             scratch: data,
             server_id,
-            signing_key,
+            keys,
+            refusals: Default::default(),
+            origin: config.origin,
+            private_webhook_hosts: config.private_webhook_hosts,
             clock: config.clock,
             environments: Default::default(),
             heads: Default::default(),
@@ -81,11 +98,8 @@ impl Engine {
     }
 
     async fn set_up(&self, mut transaction: db::Transaction) -> Result<()> {
-        sql("INSERT INTO installation (id, public_key) VALUES ($1, $2)")
-            .bind(&self.0.server_id)
-            .bind(signing_key::public(&self.0.signing_key))
-            .execute(&mut transaction)
-            .await?;
+        sql("INSERT INTO installation (id) VALUES ($1)").bind(&self.0.server_id).execute(&mut transaction).await?;
+        sql("UPDATE chains SET public_key = $1").bind(self.0.keys.first()?).execute(&mut transaction).await?;
         let mut write = self.write_in(transaction, Actor::system(), None).await?;
         projects::create(&mut write, Name::default_project()).await?;
         write.commit(()).await

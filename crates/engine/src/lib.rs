@@ -5,20 +5,29 @@
 mod db;
 #[macro_use]
 mod project;
+#[macro_use]
+mod audit;
 
 mod artifacts;
-mod audit;
+
+mod automation;
 mod blobs;
+mod blocks;
 mod changes;
+mod checks;
 mod environments;
+mod exceptions;
 mod installation;
 mod people;
 mod projects;
 mod push;
+mod requests;
 mod search;
 mod secret;
 mod signing_key;
+mod trends;
 mod watch;
+mod webhooks;
 mod write;
 
 use std::{path::PathBuf, sync::Arc};
@@ -26,9 +35,10 @@ use std::{path::PathBuf, sync::Arc};
 use pinion_model::{Error, Result, Time};
 
 pub use crate::{
-    artifacts::Download,
+    artifacts::{Content, Download},
+    audit::Export,
     installation::{Clock, Config},
-    people::{Actor, LinkPurpose, link_path},
+    people::{Actor, GroupGrant, LinkPurpose, PendingSignIn, Provider, link_path},
     push::ArchivePush,
 };
 
@@ -42,7 +52,11 @@ struct Parts {
     /// Where uploads wait.
     scratch: PathBuf,
     server_id: String,
-    signing_key: ed25519_dalek::SigningKey,
+    keys: signing_key::Keys,
+    refusals: audit::Refusals,
+    /// Where people reach the server, for links in notifications.
+    origin: Option<String>,
+    private_webhook_hosts: Vec<String>,
     clock: Clock,
     environments: environments::Cache,
     heads: watch::Heads,
@@ -74,4 +88,16 @@ pub fn for_outsiders(error: Error) -> Error {
     }
     tracing::error!("{error}");
     Error::internal("Something went wrong in the server.").remedy("Try again. The server's log has the cause.")
+}
+
+/// For calls to other servers. A redirect is never followed, as it could lead anywhere.
+fn http_client() -> reqwest::ClientBuilder {
+    reqwest::Client::builder()
+        .redirect(reqwest::redirect::Policy::none())
+        .user_agent(concat!("pinion/", env!("CARGO_PKG_VERSION")))
+}
+
+/// Libraries for HTTP keep what someone can act on, such as "connection refused", at the bottom of their errors.
+fn root_cause(error: &dyn std::error::Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -24,7 +24,7 @@ macro_rules! is_readable {
         concat!(
             " ($2 IS NULL OR EXISTS (SELECT 1 FROM json_each($2) AS reach WHERE ",
             is_readable!(@in "pin_history", "0", $row, $of_this_push), " OR ",
-            is_readable!(@in "pins", "1", $row, $of_this_push), ")) "
+            is_readable!(@in "pins", "1", $row, $of_this_push), " OR ", is_readable!(@in "awaited_pins", "2", $row, $of_this_push), ")) "
         )
     };
     (@in $table:literal, $environment:literal, $row:literal, $of_this_push:expr) => {
@@ -106,6 +106,12 @@ impl ProjectView {
         Ok(Self { engine: engine.clone(), name: name.clone(), rights: actor.rights.clone(), environments })
     }
 
+    /// For what the server works out for itself, and shows to nobody.
+    pub fn unrestricted(&self) -> Self {
+        let (engine, name, environments) = (self.engine.clone(), self.name.clone(), self.environments.clone());
+        Self { engine, name, environments, rights: Actor::automation().rights }
+    }
+
     pub fn allows(&self, right: Right, environment: &Name) -> bool {
         self.rights.allow(right, &Scope::environment(&self.name, environment))
     }
@@ -134,15 +140,18 @@ impl ProjectView {
         Rows::keys(self.environments.iter().map(|it| &it.name).filter(|name| self.allows(Right::Read, name)))
     }
 
-    /// Each environment that the actor may read and, if they manage it, its upstream.
-    fn reach(&self) -> impl Iterator<Item = (&Name, Option<&Name>)> {
+    /// Each environment that the actor may read; if they manage it, its upstream; and then itself again, for what awaits it.
+    fn reach(&self) -> impl Iterator<Item = (&Name, Option<&Name>, Option<&Name>)> {
         let readable = self.environments.iter().filter(|it| self.allows(Right::Read, &it.name));
-        readable.map(|it| (&it.name, it.settings.upstream.as_ref().filter(|_| self.allows(Right::Release, &it.name))))
+        readable.map(|it| match self.allows(Right::Release, &it.name) {
+            true => (&it.name, it.settings.upstream.as_ref(), Some(&it.name)),
+            false => (&it.name, None, None),
+        })
     }
 
     /// Whether the actor may see what an environment pins now.
     pub fn sees_pins_of(&self, name: &Name) -> bool {
-        self.allows(Right::Read, name) || self.reach().any(|(_, upstream)| upstream == Some(name))
+        self.allows(Right::Read, name) || self.reach().any(|(_, upstream, _)| upstream == Some(name))
     }
 
     pub fn visible(&self) -> impl Iterator<Item = &EnvironmentSummary> {
@@ -154,6 +163,12 @@ impl ProjectView {
         self.find(name)
             .filter(|_| self.sees_pins_of(name))
             .map_or_else(|| self.environment(name, Right::Read, "read"), Ok)
+    }
+
+    /// The environments on which the actor has `right`, unless they have it on the whole project.
+    pub fn confined_to(&self, right: Right) -> Option<Rows> {
+        (!self.rights.allow(right, &Scope::project(&self.name)))
+            .then(|| Rows::keys(self.rights.environments_with(right, &self.name)))
     }
 
     /// Starts a statement that uses `is_readable!`: `$1` is the project and `$2` the actor's reach in it.

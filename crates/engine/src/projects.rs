@@ -42,7 +42,7 @@ pub(crate) async fn create(write: &mut Write, name: Name) -> Result<Project> {
     if let Some(existing) = same_name.optional(&mut write.db).await? {
         return Err(name_taken("a project", &existing));
     }
-    audit::create_chain(&mut write.db, Some(&name)).await?;
+    audit::create_chain(&mut write.db, Some(&name), &crate::signing_key::public(&write.chain.key)).await?;
     sql("INSERT INTO projects (name, created_at) VALUES ($1, $2)")
         .bind(&name)
         .bind(write.now)

@@ -1,11 +1,17 @@
 //! The key that signs events. It lies outside the database, so that editing the database cannot forge history.
 
-use std::{fs, io::Write, path::Path};
+use std::{
+    fs,
+    io::Write,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
 
-use ed25519_dalek::SigningKey;
-use pinion_model::{Error, Result};
+use ed25519_dalek::{Signer, SigningKey};
+use pinion_model::{Code, Error, FileHash, Name, Result, audit::ROTATION};
+use serde_json::json;
 
-use crate::secret;
+use crate::{Actor, Engine, db::sql, secret};
 
 const FILE: &str = "signing.key";
 
@@ -13,32 +19,105 @@ pub fn public(key: &SigningKey) -> String {
     hex::encode(key.verifying_key().as_bytes())
 }
 
-/// `expected` is the public key that the database has been signed with, if it is not new.
-pub fn load(data: &Path, expected: Option<&str>) -> Result<SigningKey> {
-    let file = data.join(FILE);
-    if expected.is_none() && !file.exists() {
-        create(data, &file, secret::random_hex::<32>()?).map_err(|cause| Error::io(&file, cause))?;
-    }
-    let seed = fs::read_to_string(&file).ok().and_then(|text| hex::FromHex::from_hex(text.trim()).ok());
-    let key = seed.map(|seed| SigningKey::from_bytes(&seed));
-    key.filter(|key| expected.is_none_or(|expected| expected == public(key))).ok_or_else(|| {
-        Error::invalid(format!(
-            "{} is missing, unreadable, or not the key of this database's audit log.",
-            file.display()
-        ))
-        .remedy("Copy it from the data folder that the database was first used with, or from a backup.")
-    })
-}
-
-/// Whole or not at all, on disk before anything is signed with it, and readable only by its owner.
-fn create(data: &Path, file: &Path, seed: String) -> std::io::Result<()> {
-    let mut new = tempfile::NamedTempFile::new_in(data)?;
-    writeln!(new, "{seed}")?;
-    new.as_file().sync_all()?;
-    new.persist_noclobber(file)?;
-    fs::File::open(data)?.sync_all()
+pub fn sign(key: &SigningKey, hash: FileHash) -> String {
+    hex::encode(key.sign(hash.as_bytes()).to_bytes())
 }
 
 pub fn exists(data: &Path) -> bool {
     data.join(FILE).exists()
+}
+
+fn generate() -> Result<SigningKey> {
+    secret::random().map(|seed| SigningKey::from_bytes(&seed))
+}
+
+/// The file holds one key or, in the middle of a rotation, the old and the new.
+pub struct Keys {
+    data: PathBuf,
+    last_used: Mutex<Option<SigningKey>>,
+}
+
+impl Keys {
+    pub fn in_folder(data: &Path) -> Self {
+        Self { data: data.into(), last_used: Mutex::default() }
+    }
+
+    fn read(&self) -> Vec<SigningKey> {
+        let text = fs::read_to_string(self.data.join(FILE)).unwrap_or_default();
+        let seeds = text.split_whitespace().filter_map(|line| hex::FromHex::from_hex(line).ok());
+        seeds.map(|seed| SigningKey::from_bytes(&seed)).collect()
+    }
+
+    /// Whole or not at all, on disk before anything is signed with it, and readable only by its owner.
+    fn save(&self, keys: &[&SigningKey]) -> Result<()> {
+        let file = self.data.join(FILE);
+        let write = || -> std::io::Result<()> {
+            let mut new = tempfile::NamedTempFile::new_in(&self.data)?;
+            keys.iter().try_for_each(|key| writeln!(new, "{}", hex::encode(key.as_bytes())))?;
+            new.as_file().sync_all()?;
+            new.persist(&file)?;
+            fs::File::open(&self.data)?.sync_all()
+        };
+        write().map_err(|cause| Error::io(&file, cause))
+    }
+
+    fn unusable(&self) -> Error {
+        let file = self.data.join(FILE);
+        Error::invalid(format!(
+            "{} is missing, unreadable, or not the key of this database's audit log.",
+            file.display()
+        ))
+        .remedy("Copy it from the data folder that the database was last used with, or from a backup.")
+    }
+
+    /// The public key for a database that is new. A key that is there already is never replaced.
+    pub fn first(&self) -> Result<String> {
+        if !exists(&self.data) {
+            self.save(&[&generate()?])?;
+        }
+        self.read().first().map(public).ok_or_else(|| self.unusable())
+    }
+
+    /// The file is read again if another process has rotated the key.
+    pub fn find(&self, public_key: &str) -> Result<SigningKey> {
+        let mut last_used = self.last_used.lock().unwrap_or_else(PoisonError::into_inner);
+        let fits = |key: &SigningKey| public(key) == public_key;
+        *last_used = last_used.take().filter(fits).or_else(|| self.read().into_iter().find(fits));
+        last_used.clone().ok_or_else(|| self.unusable())
+    }
+
+    /// Like [`Keys::find`], in the middle of someone's request, to whom the server's files are nothing.
+    pub fn for_request(&self, public_key: &str) -> Result<SigningKey> {
+        self.find(public_key).map_err(|error| Error { code: Code::Internal, ..error })
+    }
+}
+
+impl Engine {
+    /// The public half of the key that signs events now.
+    pub async fn public_key(&self) -> Result<String> {
+        sql("SELECT public_key FROM chains WHERE name = ''").one(&mut *self.0.database.connection().await?).await
+    }
+
+    /// In every chain the old key signs an event that names the new one. Only for whoever holds the data folder.
+    pub async fn rotate_key(&self) -> Result<String> {
+        let mut write = self.write_as(Actor::system(), None).await?;
+        let (old, new) = (write.chain.key.clone(), generate()?);
+        self.0.keys.save(&[&old, &new])?;
+        let projects: Vec<Name> = sql("SELECT name FROM projects ORDER BY name").all(&mut write.db).await?;
+        for project in [None].into_iter().chain(projects.iter().map(Some)) {
+            if let Some(project) = project {
+                write.continue_in(project).await?;
+            }
+            write.record(
+                ROTATION,
+                "Rotated the signing key".into(),
+                json!({ "from": public(&old), "to": public(&new) }),
+            );
+            write.chain.key = new.clone();
+        }
+        write.commit(()).await?;
+        // Under the lock again, so that a second rotation's key is not lost.
+        let write = self.write_as(Actor::system(), None).await?;
+        self.0.keys.save(&[&write.chain.key]).map(|()| public(&new))
+    }
 }

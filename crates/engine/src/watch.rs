@@ -10,13 +10,19 @@ use futures_util::{
     StreamExt, TryStreamExt,
     stream::{self, BoxStream},
 };
-use pinion_model::{Name, Result, access::Right, event::EventEntry};
+use pinion_model::{
+    Name, Result,
+    access::{Right, Scope},
+    event::EventEntry,
+};
 
 use crate::{Actor, Engine, db::sql};
 
 /// The database is asked this often, however many are watching. So a change is sent within twice this.
 const LOOK_EVERY: Duration = Duration::from_millis(150);
 const BATCH: i64 = 500;
+/// Beside changes. The rest of the log is for auditors.
+const ALSO_SENT: [&str; 4] = ["request.", "check.", "block.", "exception."];
 
 /// The newest event of each project, as last looked up.
 #[derive(Default)]
@@ -35,16 +41,20 @@ struct Watch {
 impl Engine {
     /// The sequence number of a recent event. All that is read afterwards is at least as new.
     pub async fn recent_event(&self, project: &str) -> Result<i64> {
+        self.with_heads(|heads| heads.get(project).copied().unwrap_or(0)).await
+    }
+
+    pub(crate) async fn with_heads<T>(&self, look: impl FnOnce(&HashMap<String, i64>) -> T) -> Result<T> {
         let mut known = self.0.heads.known.lock().await;
         if known.as_ref().is_none_or(|(at, _)| at.elapsed() >= LOOK_EVERY) {
             let heads = sql("SELECT name, sequence FROM chains").all(&mut *self.0.database.connection().await?).await?;
             *known = Some((Instant::now(), heads.into_iter().collect()));
         }
-        Ok(known.as_ref().and_then(|(_, heads)| heads.get(project).copied()).unwrap_or(0))
+        Ok(look(known.as_ref().map_or(&HashMap::new(), |(_, heads)| heads)))
     }
 
-    /// The changes to environments that the actor may see, after the event `after` or from now on. It ends in an error
-    /// if the actor loses the right to them.
+    /// The changes, requests, checks and blocks that the actor may see, after the event `after` or from now on.
+    /// It ends in an error if the actor loses the right to them.
     pub async fn watch(
         &self,
         actor: &Actor,
@@ -78,14 +88,20 @@ impl Watch {
         }
         self.actor.reload(&mut *self.engine.0.database.connection().await?, self.engine.now()).await?;
         let (mut db, project) = self.engine.read(&self.actor, &self.project).await?;
-        let events = sql("SELECT sequence, at, actor, action, environment, revision, summary, reason FROM events
-                          WHERE chain = $1 AND sequence > $2 ORDER BY sequence LIMIT $3");
+        let events = sql(concat!(
+            "SELECT",
+            entry_columns!(),
+            "FROM events AS e WHERE chain = $1 AND sequence > $2 ORDER BY sequence LIMIT $3"
+        ));
         let mut events: Vec<EventEntry> = events.bind(&self.project).bind(self.after).bind(BATCH).all(&mut db).await?;
         self.after = events.last().map_or(self.after, |event| event.sequence);
         events.retain_mut(|event| {
-            let Some(environment) = event.environment.as_ref().filter(|_| event.revision.is_some()) else {
-                return false;
-            };
+            if event.revision.is_none() {
+                let scope = Scope { project: Some(project.name.clone()), environment: event.environment.clone() };
+                return ALSO_SENT.iter().any(|family| event.action.starts_with(family))
+                    && project.rights.allow(Right::Read, &scope);
+            }
+            let Some(environment) = &event.environment else { return false };
             if project.allows(Right::Read, environment) {
                 return true;
             }

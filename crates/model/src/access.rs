@@ -14,6 +14,7 @@ word_enum! {
         Developer = "developer",
         Manager = "manager",
         Admin = "admin",
+        Override = "override",
     }
 }
 
@@ -21,11 +22,13 @@ word_enum! {
 pub enum Right {
     Read,
     Audit,
-    /// Push to `_default` and to open environments.
+    /// Push to `_default` and to open environments, and report checks.
     PushOpen,
-    /// Push anywhere, promote, pin, unpin and edit attributes.
+    /// Push anywhere, promote, pin, unpin, edit attributes, approve, block and freeze.
     Release,
     Administer,
+    /// Skip gates in an emergency.
+    Override,
 }
 
 impl Right {
@@ -37,13 +40,14 @@ impl Right {
             Self::PushOpen => Role::Developer,
             Self::Release => Role::Manager,
             Self::Administer => Role::Admin,
+            Self::Override => Role::Override,
         }
     }
 }
 
 impl Role {
     fn has(self, right: Right) -> bool {
-        self == Role::Admin
+        (self == Role::Admin && right != Right::Override)
             || right == Right::Read
             || self == right.role()
             || (self, right) == (Role::Manager, Right::PushOpen)
@@ -54,8 +58,9 @@ impl Role {
             Self::Viewer => "reads",
             Self::Auditor => "reads, and reads the audit log",
             Self::Developer => "pushes to _default and open environments",
-            Self::Manager => "pushes anywhere, promotes and pins",
-            Self::Admin => "does everything",
+            Self::Manager => "pushes anywhere, promotes, approves and freezes",
+            Self::Admin => "does all that, and manages people and settings",
+            Self::Override => "lets a manager skip gates in an emergency",
         }
     }
 }
@@ -80,9 +85,19 @@ impl Scope {
         Self { project: Some(project.clone()), environment: Some(environment.clone()) }
     }
 
-    fn covers(&self, other: &Scope) -> bool {
+    pub fn covers(&self, other: &Scope) -> bool {
         (self.project.is_none() || self.project == other.project)
             && (self.environment.is_none() || self.environment == other.environment)
+    }
+}
+
+/// Nothing for the server, else `PROJECT` or `PROJECT/ENVIRONMENT`.
+impl std::str::FromStr for Scope {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut names = text.splitn(2, '/').map(str::trim).filter(|_| !text.trim().is_empty()).map(str::parse);
+        Ok(Self { project: names.next().transpose()?, environment: names.next().transpose()? })
     }
 }
 
@@ -145,6 +160,10 @@ impl Rights {
         self.allow(right, &Scope::project(project)) || !self.environments_with(right, project).is_empty()
     }
 
+    pub fn allow_any(&self, rights: &[Right], scope: &Scope) -> bool {
+        rights.iter().any(|right| self.allow(*right, scope))
+    }
+
     pub fn allow_anywhere(&self, right: Right) -> bool {
         self.grants.iter().chain(&self.limit).any(|grant| self.allow(right, &grant.scope()))
     }
@@ -164,7 +183,8 @@ impl Rights {
             Some(limit) if !limit.allows(right, scope) => format!("This token is limited to {limit}. Use another."),
             _ => format!("Ask an admin for the role {} on {scope}.", right.role()),
         };
-        Err(Error::new(Code::Forbidden, format!("You may not {doing}.")).remedy(remedy))
+        let refusal = Error::new(Code::Forbidden, format!("You may not {doing}.")).remedy(remedy);
+        Err(Error { environment: scope.environment.clone(), ..refusal })
     }
 }
 
@@ -174,12 +194,14 @@ mod tests {
 
     #[test]
     fn each_role_has_its_rights_and_no_others() {
-        let rights = |role: Role| [Read, Audit, PushOpen, Release, Administer].map(|right| role.has(right) as u8);
-        assert_eq!(rights(Role::Viewer), [1, 0, 0, 0, 0]);
-        assert_eq!(rights(Role::Auditor), [1, 1, 0, 0, 0]);
-        assert_eq!(rights(Role::Developer), [1, 0, 1, 0, 0]);
-        assert_eq!(rights(Role::Manager), [1, 0, 1, 1, 0]);
-        assert_eq!(rights(Role::Admin), [1, 1, 1, 1, 1]);
+        let rights =
+            |role: Role| [Read, Audit, PushOpen, Release, Administer, Override].map(|right| role.has(right) as u8);
+        assert_eq!(rights(Role::Viewer), [1, 0, 0, 0, 0, 0]);
+        assert_eq!(rights(Role::Auditor), [1, 1, 0, 0, 0, 0]);
+        assert_eq!(rights(Role::Developer), [1, 0, 1, 0, 0, 0]);
+        assert_eq!(rights(Role::Manager), [1, 0, 1, 1, 0, 0]);
+        assert_eq!(rights(Role::Admin), [1, 1, 1, 1, 1, 0]);
+        assert_eq!(rights(Role::Override), [1, 0, 0, 0, 0, 1]);
     }
 
     #[test]

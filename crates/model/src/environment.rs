@@ -8,8 +8,10 @@ use utoipa::ToSchema;
 use crate::{
     Digest, Name, Time,
     dependency::{Violation, violations},
+    gate::{Evidence, Exception, ExceptionReview, Gates, GatesEdit},
     plan::{Action, Edit, Source},
     version::Push,
+    words::yes_no,
 };
 
 const ID_DIGITS: usize = 48;
@@ -40,6 +42,9 @@ pub struct Settings {
     pub dependencies: DependencyPolicy,
     /// Takes no more changes and leaves the matrix. Its history stays.
     pub archived: bool,
+    /// Promotes whatever its upstream pins, by itself and through its gates.
+    pub follow: bool,
+    pub gates: Gates,
 }
 
 impl Settings {
@@ -50,28 +55,52 @@ impl Settings {
 
     /// Each setting that differs in `after`, such as "open: no → yes".
     pub fn differences(&self, after: &Settings) -> Vec<String> {
-        let pairs = self.in_words().into_iter().zip(after.in_words());
+        let words = |it: &Settings| it.in_words().into_iter().chain(it.gates.in_words());
+        let pairs = words(self).zip(words(after));
         pairs.filter(|(from, to)| from != to).map(|((name, from), (_, to))| format!("{name}: {from} → {to}")).collect()
+    }
+
+    /// Whether going to `after` could let through a change that these settings stop, or take the environment out of use.
+    pub fn is_loosened_by(&self, after: &Settings, now: Time) -> bool {
+        let strictness = |it: &Settings| DependencyPolicy::ALL.iter().rev().position(|each| *each == it.dependencies);
+        (&self.upstream, self.overlay, self.archived) != (&after.upstream, after.overlay, after.archived)
+            || (after.open && !self.open)
+            || (after.follow && !self.follow)
+            || strictness(after) < strictness(self)
+            || self.gates.is_loosened_by(&after.gates, now)
+    }
+
+    /// Freezes are a manager's to set, and the rest an admin's.
+    pub fn differs_only_in_freezes(&self, after: &Settings) -> bool {
+        *self
+            == Settings { gates: Gates { freezes: self.gates.freezes.clone(), ..after.gates.clone() }, ..after.clone() }
     }
 
     /// What sets it apart from an environment made with no options, such as "after staging" and "overlay".
     pub fn traits(&self) -> Vec<String> {
-        let flags = [(self.overlay, "overlay"), (self.open, "open"), (self.archived, "archived")];
+        let flags = [
+            (self.overlay, "overlay"),
+            (self.open, "open"),
+            (self.follow, "follows"),
+            (!self.gates.is_empty(), "gated"),
+            (self.archived, "archived"),
+        ];
         let flags = flags.into_iter().filter(|(on, _)| *on).map(|(_, word)| word.to_owned());
         let policy =
             (self.dependencies != DependencyPolicy::Enforce).then(|| format!("dependencies: {}", self.dependencies));
         self.upstream.iter().map(|upstream| format!("after {upstream}")).chain(flags).chain(policy).collect()
     }
 
-    pub fn in_words(&self) -> [(&'static str, &str); 5] {
-        let yes_no = |on| if on { "yes" } else { "no" };
+    fn in_words(&self) -> [(&'static str, String); 6] {
         [
             ("upstream", self.upstream.as_deref().unwrap_or("none")),
             ("overlay", yes_no(self.overlay)),
             ("open", yes_no(self.open)),
             ("dependencies", self.dependencies.as_str()),
+            ("follow", yes_no(self.follow)),
             ("archived", yes_no(self.archived)),
         ]
+        .map(|(name, value)| (name, value.to_owned()))
     }
 }
 
@@ -87,10 +116,14 @@ pub struct SettingsEdit {
     pub open: Option<bool>,
     pub dependencies: Option<DependencyPolicy>,
     pub archived: Option<bool>,
+    pub follow: Option<bool>,
+    pub gates: GatesEdit,
 }
 
 /// Tells `null` from a missing field.
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Name>>, D::Error> {
+pub(crate) fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<Option<T>>, D::Error> {
     Option::deserialize(deserializer).map(Some)
 }
 
@@ -102,6 +135,8 @@ impl SettingsEdit {
             open: self.open.unwrap_or(settings.open),
             dependencies: self.dependencies.unwrap_or(settings.dependencies),
             archived: self.archived.unwrap_or(settings.archived),
+            follow: self.follow.unwrap_or(settings.follow),
+            gates: self.gates.applied_to(&settings.gates),
         }
     }
 }
@@ -177,9 +212,14 @@ impl Environment {
 
 /// Whether a pin is inherited does not count: the content is the same.
 pub fn state(pins: &Pins) -> Digest {
+    state_of(pins.iter().map(|(artifact, pin)| (artifact, pin.push.digest)))
+}
+
+/// `pins` must be in the order of their names.
+pub(crate) fn state_of<'a>(pins: impl Iterator<Item = (&'a Name, Digest)>) -> Digest {
     let mut listing = String::from("pinion-state 1\n");
-    for (artifact, pin) in pins {
-        let _ = writeln!(listing, "{} {artifact}", pin.push.digest);
+    for (artifact, digest) in pins {
+        let _ = writeln!(listing, "{digest} {artifact}");
     }
     Digest::of(&listing)
 }
@@ -205,6 +245,8 @@ pub struct Revision {
     pub state: Digest,
     /// The sequence number of its event in the project's audit log.
     pub event: i64,
+    /// The way in which it went past gates, if it did.
+    pub exception: Option<Exception>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -212,6 +254,9 @@ pub struct RevisionDetail {
     #[serde(flatten)]
     pub revision: Revision,
     pub lines: Vec<Edit>,
+    pub evidence: Evidence,
+    /// Of its exception.
+    pub review: Option<ExceptionReview>,
 }
 
 #[cfg(test)]

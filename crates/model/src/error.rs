@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::plan::Plan;
+use crate::{Name, plan::Plan};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -21,13 +21,15 @@ word_enum! {
         Ambiguous = "ambiguous",
         Dependencies = "dependencies",
         Unacknowledged = "unacknowledged",
+        Gate = "gate",
+        Ended = "request_ended",
 StalePlan = "stale_plan",
         OutdatedPush = "outdated_push",
         NameConflict = "name_conflict",
         Archived = "archived",
         MissingFiles = "missing_files",
         KeyReused = "idempotency_key_reused",
-        TooLarge = "too_large",
+        Unverified = "unverified", TooLarge = "too_large",
         Throttled = "throttled",
         Unavailable = "unavailable",
         Internal = "internal",
@@ -43,10 +45,10 @@ impl Code {
             Forbidden => 403,
             NotFound => 404,
             MethodNotAllowed => 405,
-            Exists | Ambiguous | Dependencies | Unacknowledged | StalePlan | OutdatedPush | NameConflict | Archived
-            | MissingFiles => 409,
+            Exists | Ambiguous | Dependencies | Gate | Ended | Unacknowledged | StalePlan | OutdatedPush
+            | NameConflict | Archived | MissingFiles => 409,
             TooLarge => 413,
-            KeyReused => 422,
+            KeyReused | Unverified => 422,
             Throttled => 429,
             Internal => 500,
             Unavailable => 503,
@@ -60,6 +62,8 @@ impl Code {
             self,
             Unauthenticated
                 | Forbidden
+                | Gate
+                | Ended
                 | Dependencies
                 | Unacknowledged
                 | StalePlan
@@ -81,11 +85,14 @@ pub struct Error {
     /// The plan that was refused, with its conflicts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan: Option<Box<Plan>>,
+    /// Where it was refused, for the audit log.
+    #[serde(skip)]
+    pub environment: Option<Name>,
 }
 
 impl Error {
     pub fn new(code: Code, detail: impl Into<String>) -> Self {
-        Self { code, detail: detail.into(), remedy: None, plan: None }
+        Self { code, detail: detail.into(), remedy: None, plan: None, environment: None }
     }
 
     pub fn invalid(detail: impl Into<String>) -> Self {

@@ -4,6 +4,8 @@
 mod text;
 
 pub mod access;
+pub mod audit;
+pub mod check;
 pub mod comparison;
 pub mod dependency;
 pub mod diff;
@@ -11,6 +13,7 @@ pub mod digest;
 pub mod environment;
 pub mod error;
 pub mod event;
+pub mod gate;
 pub mod graph;
 pub mod json;
 pub mod label;
@@ -22,9 +25,12 @@ pub mod plan;
 pub mod provenance;
 pub mod push;
 pub mod reference;
+pub mod request;
 pub mod search;
 pub mod time;
+pub mod trends;
 pub mod version;
+pub mod webhook;
 pub mod words;
 
 pub use digest::{Digest, FileHash};

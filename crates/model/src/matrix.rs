@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
-    Name,
+    Digest, Name,
+    check::Block,
     dependency::Violation,
     environment::{Environment, EnvironmentSummary, Pin},
     page::{Page, Paging},
@@ -21,7 +22,7 @@ pub struct MatrixFilter {
     #[param(required = false)]
     pub q: String,
     pub kind: Option<String>,
-    /// Only artifacts that differ somewhere from the upstream, or have a conflict.
+    /// Only artifacts that differ somewhere from the upstream, have a conflict or are blocked.
     #[param(required = false)]
     pub differences: bool,
 }
@@ -61,6 +62,12 @@ pub struct Cell {
     pub standing: Standing,
     /// It went straight here, and the upstream has never pinned it.
     pub hotfix: bool,
+    /// No plan may pin this version any more.
+    pub block: Option<Block>,
+    /// The environment follows its upstream, but not for this artifact, until someone promotes it.
+    pub held: bool,
+    /// The newest waiting request that would move this pin.
+    pub request: Option<i64>,
     pub violations: Vec<Violation>,
 }
 
@@ -141,23 +148,32 @@ pub fn in_promotion_order<T>(environments: Vec<T>, summary: impl Fn(&T) -> &Envi
     ordered
 }
 
+/// What the pins alone do not tell.
+#[derive(Default)]
+pub struct Marks {
+    pub hotfixes: BTreeSet<Place>,
+    pub holds: BTreeSet<Place>,
+    pub requests: BTreeMap<Place, i64>,
+    pub blocks: BTreeMap<(Name, Digest), Block>,
+}
+
 /// One environment, with what its cells are compared against.
 struct Compared<'a> {
     environment: &'a Environment,
     upstream: Option<&'a Environment>,
-    hotfixes: &'a BTreeSet<Place>,
+    marks: &'a Marks,
     violations: BTreeMap<Name, Vec<Violation>>,
 }
 
 impl<'a> Compared<'a> {
-    fn new(environment: &'a Environment, all: &[&'a Environment], hotfixes: &'a BTreeSet<Place>) -> Self {
+    fn new(environment: &'a Environment, all: &[&'a Environment], marks: &'a Marks) -> Self {
         let settings = &environment.summary.settings;
         let mut by_artifact = BTreeMap::<_, Vec<_>>::new();
         for violation in environment.violations() {
             by_artifact.entry(violation.artifact.clone()).or_default().push(violation);
         }
         let upstream = all.iter().copied().find(|it| Some(&it.summary.name) == settings.upstream.as_ref());
-        Self { environment, upstream, hotfixes, violations: by_artifact }
+        Self { environment, upstream, marks, violations: by_artifact }
     }
 
     fn standing(&self, artifact: &Name) -> Standing {
@@ -170,13 +186,20 @@ impl<'a> Compared<'a> {
         Column { environment: self.environment.summary.clone(), promotable }
     }
 
+    fn block(&self, artifact: &Name) -> Option<&Block> {
+        self.marks.blocks.get(&(artifact.clone(), self.environment.pins.get(artifact)?.push.digest))
+    }
+
     fn cell(&self, artifact: &Name) -> Cell {
+        let (summary, standing) = (&self.environment.summary, self.standing(artifact));
+        let place = Place { environment: summary.name.clone(), artifact: artifact.clone() };
         Cell {
             pin: self.environment.pins.get(artifact).cloned(),
-            standing: self.standing(artifact),
-            hotfix: self
-                .hotfixes
-                .contains(&Place { environment: self.environment.summary.name.clone(), artifact: artifact.clone() }),
+            standing,
+            hotfix: self.marks.hotfixes.contains(&place),
+            block: self.block(artifact).cloned(),
+            held: summary.settings.follow && standing.is_promotable() && self.marks.holds.contains(&place),
+            request: self.marks.requests.get(&place).copied(),
             violations: self.violations.get(artifact).cloned().unwrap_or_default(),
         }
     }
@@ -185,18 +208,20 @@ impl<'a> Compared<'a> {
 impl Matrix {
     pub fn new(
         environments: &[&Environment],
-        hotfixes: &BTreeSet<Place>,
+        marks: &Marks,
         kinds: &BTreeMap<Name, String>,
         filter: &MatrixFilter,
         paging: &Paging,
     ) -> Self {
-        let compared: Vec<_> = environments.iter().map(|it| Compared::new(it, environments, hotfixes)).collect();
+        let compared: Vec<_> = environments.iter().map(|it| Compared::new(it, environments, marks)).collect();
         let is_pinned = |artifact: &Name| environments.iter().any(|it| it.pins.contains_key(artifact));
         let pinned: Vec<_> = kinds.iter().filter(|(artifact, _)| is_pinned(artifact)).collect();
 
         let text = filter.q.trim().to_lowercase();
         let stands_out = |artifact| {
-            compared.iter().any(|it| it.standing(artifact).differs() || it.violations.contains_key(artifact))
+            compared.iter().any(|it| {
+                it.standing(artifact).differs() || it.violations.contains_key(artifact) || it.block(artifact).is_some()
+            })
         };
         let rows = (pinned.iter())
             .filter(|(artifact, _)| paging.cursor.as_deref().is_none_or(|cursor| &***artifact > cursor))

@@ -17,6 +17,10 @@ pub struct User {
     pub service: bool,
     pub disabled: bool,
     pub has_password: bool,
+    /// Signs in at the identity provider.
+    pub single_sign_on: bool,
+    /// The addresses that they commit under. Nobody approves their own commits.
+    pub emails: Vec<String>,
     pub created_at: Time,
     pub grants: Vec<Grant>,
 }
@@ -27,6 +31,7 @@ impl User {
         match self {
             Self { disabled: true, .. } => "disabled",
             Self { service: true, .. } => "service account",
+            Self { single_sign_on: true, .. } => "single sign-on",
             Self { has_password: false, .. } => "no password yet",
             _ => "person",
         }
@@ -52,11 +57,13 @@ pub struct Invited {
     pub invitation: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+/// What is left out stays.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UserEdit {
     /// Disabling ends the user's sessions and revokes their tokens.
-    pub disabled: bool,
+    pub disabled: Option<bool>,
+    pub emails: Option<Vec<String>>,
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]

@@ -62,6 +62,8 @@ pub struct PushRequest {
     /// Artifacts whose hotfix this push may replace.
     #[serde(default)]
     pub acknowledge: crate::plan::Acknowledged,
+    #[serde(default)]
+    pub terms: crate::gate::Terms,
     /// Answers with the plan, and stores nothing.
     #[serde(default)]
     pub dry_run: bool,

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, SpanRelativeTo, Timestamp, ZonedDateTime, civil, tz::TimeZone};
 
 use crate::{Error, Result, words::count};
 
@@ -35,6 +35,20 @@ impl Time {
         Self::from_millis(self.0.saturating_add(millis))
     }
 
+    pub(crate) fn zoned(self, zone: TimeZone) -> ZonedDateTime {
+        Timestamp::from_millisecond(self.0).unwrap_or_default().to_zoned_datetime(zone)
+    }
+
+    /// In UTC, such as "2027-01-31".
+    pub fn date(self) -> String {
+        self.zoned(TimeZone::UTC).date().to_string()
+    }
+
+    /// To the minute, such as "2027-01-31 14:30 UTC".
+    pub fn in_words(self) -> String {
+        self.zoned(TimeZone::UTC).strftime("%F %R UTC").to_string()
+    }
+
     /// How far this lies from `now`, as a person would say it.
     pub fn relative_to(self, now: Time) -> String {
         let span = (now.0 - self.0).abs();
@@ -57,16 +71,89 @@ impl FromStr for Time {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        text.trim().parse::<Timestamp>().map(|time| Self(time.as_millisecond())).map_err(|_| {
+        if let Some((local, name)) =
+            text.trim().rsplit_once(' ').filter(|(_, name)| name.starts_with(char::is_alphabetic))
+            && let Ok(local) = local.trim().parse::<civil::DateTime>()
+        {
+            return zone(name)?.to_ambiguous_timestamp(local).unambiguous().map(Self::from).map_err(|_| {
+                Error::invalid(format!("The clocks change at {text:?}, so it comes twice or never."))
+                    .remedy("Give it with its offset, like 2027-10-31 02:30+02:00.")
+            });
+        }
+        text.trim().parse::<Timestamp>().map(Self::from).map_err(|_| {
             Error::invalid(format!("{text:?} is not a time with a zone."))
-                .remedy("Write it like 2027-01-31T14:30Z or 2027-01-31 15:30+01:00.")
+                .remedy("Write it like 2027-01-31T14:30Z, 2027-01-31 15:30+01:00 or 2027-01-31 15:30 Europe/Berlin.")
         })
     }
+}
+
+impl From<Timestamp> for Time {
+    fn from(time: Timestamp) -> Self {
+        Self(time.as_millisecond())
+    }
+}
+
+pub(crate) fn zone(name: &str) -> Result<TimeZone> {
+    TimeZone::get(name).map_err(|_| {
+        Error::invalid(format!("{name:?} is not a time zone."))
+            .remedy("Give an IANA name, such as Europe/Berlin or UTC.")
+    })
 }
 
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{:.3}", Timestamp::from_millisecond(self.0).map_err(|_| fmt::Error)?)
+    }
+}
+
+/// A length of time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span(pub i64);
+
+text_type!(Span, "A length of time, such as `30 min`, `2 h` or `1 d 12 h`.");
+
+impl Span {
+    pub fn between(from: Time, to: Time) -> Self {
+        Self((to.0 - from.0).max(0))
+    }
+
+    /// Without the units that are too small to matter.
+    pub fn roughly(self) -> Self {
+        let unit = match self.0 {
+            DAY.. => HOUR,
+            MINUTE.. => MINUTE,
+            _ => SECOND,
+        };
+        Self(self.0 - self.0 % unit)
+    }
+}
+
+impl FromStr for Span {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let span = if text.trim() == "0" { Ok(jiff::Span::new()) } else { text.trim().to_lowercase().parse() };
+        let length = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+        let length =
+            length.ok().filter(|it| (SignedDuration::ZERO..=SignedDuration::from_hours(24 * 366)).contains(it));
+        length.map(|it| Self(it.as_secs() * SECOND)).ok_or_else(|| {
+            Error::invalid(format!("{text:?} is not a length of time up to a year."))
+                .remedy("Write it like 30m, 2h or 1d 12h.")
+        })
+    }
+}
+
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let amounts = [
+            (self.0 / DAY, "d"),
+            (self.0 % DAY / HOUR, "h"),
+            (self.0 % HOUR / MINUTE, "min"),
+            (self.0 % MINUTE / SECOND, "s"),
+        ];
+        let parts: Vec<_> =
+            amounts.iter().filter(|(amount, _)| *amount > 0).map(|(amount, unit)| format!("{amount} {unit}")).collect();
+        f.write_str(&if parts.is_empty() { "0 s".into() } else { parts.join(" ") })
     }
 }
 
@@ -102,10 +189,27 @@ mod tests {
 
     #[test]
     fn spellings_of_one_instant_agree() {
-        for text in ["2027-01-31T14:30Z", "2027-01-31 15:30+01:00", " 2027-01-31t14:30:00.000z "] {
+        for text in [
+            "2027-01-31T14:30Z",
+            "2027-01-31 15:30+01:00",
+            " 2027-01-31t14:30:00.000z ",
+            "2027-01-31 15:30 europe/berlin",
+            "2027-01-31 14:30 UTC",
+        ] {
             assert_eq!(text.parse::<Time>().unwrap().to_string(), "2027-01-31T14:30:00.000Z");
         }
         assert!("2027-01-31 14:30".parse::<Time>().unwrap_err().detail.contains("zone"));
+    }
+
+    #[test]
+    fn a_length_reads_back_as_it_prints() {
+        for (typed, printed) in
+            [("90m", "1 h 30 min"), (" 2 Hours", "2 h"), ("1w", "7 d"), ("0", "0 s"), ("1d 5s", "1 d 5 s")]
+        {
+            assert_eq!(typed.parse::<Span>().unwrap().to_string(), printed);
+            assert_eq!(printed.parse::<Span>().unwrap(), typed.parse().unwrap());
+        }
+        assert!(["2", "-1h", "1 month", "400d"].iter().all(|bad| bad.parse::<Span>().is_err()));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Digest, FileHash, Name, Time,
+    check::{Block, CheckResult},
     dependency::Dependency,
     label::Label,
     provenance::{Commit, Scm},
@@ -68,6 +69,7 @@ pub struct Version {
     pub environments: Vec<Name>,
     /// Those of `environments` that only inherit it.
     pub inherited_in: Vec<Name>,
+    pub block: Option<Block>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -103,6 +105,8 @@ pub struct VersionDetail {
     /// The newest times that it was pinned, newest first.
     pub stays: Vec<Stay>,
     pub files: Vec<File>,
+    /// The latest result of each check, by each reporter.
+    pub checks: Vec<CheckResult>,
     /// The newest pushes of this version, newest first.
     pub pushes: Vec<PushRecord>,
 }

@@ -38,6 +38,16 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+pub fn yes_no(is_so: bool) -> &'static str {
+    if is_so { "yes" } else { "no" }
+}
+
+/// The items with commas between them, or "none".
+pub fn all_or_none(items: impl IntoIterator<Item = impl Display>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.is_empty() { "none".into() } else { items.join(", ") }
+}
+
 pub fn shorten(text: &str, characters: usize) -> String {
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -56,6 +66,23 @@ pub fn typed_text(what: &str, text: Option<&str>, max_characters: usize) -> Resu
         return Err(Error::invalid(format!("The {what} holds a control character.")).remedy("Use plain text."));
     }
     Ok(Some(text).filter(|text| !text.is_empty()))
+}
+
+/// A reason, a comment or a note.
+pub fn prose(what: &str, text: Option<&str>) -> Result<Option<String>> {
+    typed_text(what, text, 4000)
+}
+
+/// An address that a page can link to without running anything.
+pub fn web_address(what: &str, text: &str) -> Result<url::Url> {
+    let is_plain = |url: &url::Url| {
+        matches!(url.scheme(), "http" | "https") && url.username().is_empty() && url.password().is_none()
+    };
+    // Not quoted, because it may hold a secret.
+    url::Url::parse(text.trim()).ok().filter(|url| is_plain(url) && url.as_str().len() <= 2000).ok_or_else(|| {
+        Error::invalid(format!("The {what} is not a web address."))
+            .remedy("Start it with https:// or http://, with no user in it, and keep it under 2,000 characters.")
+    })
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ use utoipa_axum::routes;
 
 use super::{
     Answer, Problem, Routes, etag,
-    extract::{Caller, InProject, Path, Query, Search},
+    extract::{Caller, InProject, InReference, Path, Query, Search},
 };
 
 pub fn routes() -> Routes {
@@ -58,13 +58,6 @@ impl InVersion {
 #[into_params(parameter_in = Path)]
 struct InFile {
     path: String,
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
-struct InReference {
-    project: Name,
-    reference: Reference,
 }
 
 /// List artifacts by name
@@ -107,7 +100,10 @@ async fn get_version(Caller(actor): Caller, engine: State<Engine>, Path(at): Pat
 }
 
 fn attachment(content_type: &'static str, download: Download) -> Response {
-    ([(header::ETAG, etag::tag(&download.digest.to_string()))], pinion_app::attachment(content_type, None, download))
+    (
+        [(header::ETAG, etag::tag(&download.digest.to_string()))],
+        pinion_app::attachment(content_type, None, download.content),
+    )
         .into_response()
 }
 

@@ -1,18 +1,17 @@
 //! The audit logs.
 
-use axum::{Json, extract::State};
+use axum::{Json, extract::State, response::Response};
 use pinion_engine::Engine;
 use pinion_model::{
-    event::{EventEntry, EventFilter, SignedEvent},
+    audit::ExportOptions,
+    event::{EventEntry, EventFilter, Period, SignedEvent},
     page::{Page, Paging},
 };
-use serde::Deserialize;
-use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Routes,
-    extract::{Caller, InProject, Path, Query},
+    Answer, Problem, Routes,
+    extract::{Caller, InEnvironment, InEvent, InProject, Path, Query},
 };
 
 pub fn routes() -> Routes {
@@ -21,12 +20,9 @@ pub fn routes() -> Routes {
         .routes(routes!(get_event))
         .routes(routes!(list_server_events))
         .routes(routes!(get_server_event))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
-struct InEvent {
-    sequence: i64,
+        .routes(routes!(export))
+        .routes(routes!(export_server_events))
+        .routes(routes!(get_evidence))
 }
 
 /// List a project's events, newest first
@@ -77,4 +73,47 @@ async fn get_server_event(
     Path(event): Path<InEvent>,
 ) -> Answer<SignedEvent> {
     Ok(Json(engine.event(&actor, None, event.sequence).await?))
+}
+
+/// Export a project's events
+#[utoipa::path(
+    get, path = "/projects/{project}/audit/export", params(InProject, EventFilter, ExportOptions),
+    responses((status = OK, content(("application/jsonl"), ("text/csv"))))
+)]
+async fn export(
+    Caller(actor): Caller,
+    engine: State<Engine>,
+    Path(at): Path<InProject>,
+    Query(filter): Query<EventFilter>,
+    Query(options): Query<ExportOptions>,
+) -> Result<Response, Problem> {
+    Ok(pinion_app::exported(engine.export(&actor, Some(&at.project), &filter, options.format).await?))
+}
+
+/// Export the server's own events
+#[utoipa::path(
+    get, path = "/audit/export", params(EventFilter, ExportOptions),
+    responses((status = OK, content(("application/jsonl"), ("text/csv"))))
+)]
+async fn export_server_events(
+    Caller(actor): Caller,
+    engine: State<Engine>,
+    Query(filter): Query<EventFilter>,
+    Query(options): Query<ExportOptions>,
+) -> Result<Response, Problem> {
+    Ok(pinion_app::exported(engine.export(&actor, None, &filter, options.format).await?))
+}
+
+/// Download an environment's evidence pack
+#[utoipa::path(
+    get, path = "/projects/{project}/environments/{environment}/evidence", params(InEnvironment, Period),
+    responses((status = OK, content_type = "application/zip"))
+)]
+async fn get_evidence(
+    Caller(actor): Caller,
+    engine: State<Engine>,
+    Path(at): Path<InEnvironment>,
+    Query(period): Query<Period>,
+) -> Result<Response, Problem> {
+    Ok(pinion_app::exported(engine.evidence(&actor, &at.project, &at.environment, period).await?))
 }

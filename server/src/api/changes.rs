@@ -1,15 +1,21 @@
 //! Plans and changes.
 
-use axum::{Json, extract::State};
+use axum::{Json, extract::State, http::StatusCode};
 use pinion_engine::Engine;
 use pinion_model::plan::{Change, Plan, Submission};
 use serde_json::{Map, Value};
 use utoipa_axum::routes;
 
 use super::{
-    Answer, Routes,
+    Answer, Problem, Routes,
     extract::{Body, Caller, InProject, Path},
 };
+
+pub type Changed = Result<(StatusCode, Json<Change>), Problem>;
+
+pub fn changed(change: Change) -> (StatusCode, Json<Change>) {
+    (if change.id.is_some() { StatusCode::ACCEPTED } else { StatusCode::OK }, Json(change))
+}
 
 pub fn routes() -> Routes {
     Routes::new().routes(routes!(make_plan)).routes(routes!(make_change))
@@ -34,13 +40,13 @@ async fn make_plan(
 /// Apply a reviewed plan, or plan and apply in one call
 #[utoipa::path(
     post, path = "/projects/{project}/changes", params(InProject), request_body = Submission,
-    responses((status = OK, body = Change))
+    responses((status = OK, body = Change), (status = ACCEPTED, description = "It waits as the request `id`", body = Change))
 )]
 async fn make_change(
     Caller(actor): Caller,
     engine: State<Engine>,
     Path(at): Path<InProject>,
     Body(body): Body<Map<String, Value>>,
-) -> Answer<Change> {
-    Ok(Json(engine.change(&actor, &at.project, &Submission::from_json(body)?).await?))
+) -> Changed {
+    Ok(changed(engine.change(&actor, &at.project, &Submission::from_json(body)?).await?))
 }

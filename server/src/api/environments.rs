@@ -12,6 +12,7 @@ use pinion_model::{
     page::{Page, Paging},
     reference::EnvironmentAt,
     time::Moment,
+    trends::{Trends, TrendsRequest},
     version::{NewProject, Project},
 };
 use serde::Deserialize;
@@ -20,7 +21,7 @@ use utoipa_axum::routes;
 
 use super::{
     Answer, Problem, Routes,
-    extract::{Body, Caller, InProject, Path, Query},
+    extract::{Body, Caller, InEnvironment, InProject, Path, Query},
 };
 
 pub fn routes() -> Routes {
@@ -32,13 +33,7 @@ pub fn routes() -> Routes {
         .routes(routes!(list_revisions))
         .routes(routes!(get_revision))
         .routes(routes!(get_graph))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
-struct InEnvironment {
-    project: Name,
-    environment: Name,
+        .routes(routes!(get_trends))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -176,4 +171,18 @@ async fn get_graph(
 ) -> Answer<Graph> {
     let which = EnvironmentAt { name: it.environment, at: when.at };
     Ok(Json(engine.graph(&actor, &it.project, &which, focus.as_ref()).await?))
+}
+
+/// Show an environment's promotions, lead time and undos, week by week
+#[utoipa::path(
+    get, path = "/projects/{project}/environments/{environment}/trends", params(InEnvironment, TrendsRequest),
+    responses((status = OK, body = Trends))
+)]
+async fn get_trends(
+    Caller(actor): Caller,
+    engine: State<Engine>,
+    Path(at): Path<InEnvironment>,
+    Query(request): Query<TrendsRequest>,
+) -> Answer<Trends> {
+    Ok(Json(engine.trends(&actor, &at.project, &at.environment, &request).await?))
 }

@@ -63,7 +63,7 @@ macro_rules! part_of_url {
 part_of_url!(Path);
 part_of_url!(Query);
 
-/// JSON, whatever the content type says, so that a plain `curl -d` works.
+/// JSON, whatever the content type says, so that a plain `curl -d` works. No body counts as `{}`.
 pub struct Body<T, const LIMIT: usize = MAX_BODY>(pub T);
 
 impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Engine> for Body<T, LIMIT> {
@@ -74,7 +74,7 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Engine> for Body<T, LI
             Error::new(Code::TooLarge, format!("The body is over {LIMIT} bytes, or was cut off."))
                 .remedy("Send less at once.")
         })?;
-        Ok(Self(json::parse(&bytes)?))
+        Ok(Self(json::parse(if bytes.is_empty() { b"{}" } else { &bytes })?))
     }
 }
 
@@ -82,6 +82,26 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Engine> for Body<T, LI
 #[into_params(parameter_in = Path)]
 pub struct InProject {
     pub project: Name,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct InEnvironment {
+    pub project: Name,
+    pub environment: Name,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct InEvent {
+    pub sequence: i64,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Path)]
+pub struct InReference {
+    pub project: Name,
+    pub reference: pinion_model::reference::Reference,
 }
 
 #[derive(Deserialize, IntoParams)]

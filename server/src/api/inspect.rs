@@ -74,7 +74,7 @@ struct After {
     after: Option<i64>,
 }
 
-/// Stream changes to environments as server-sent events
+/// Stream changes, requests, checks and blocks as server-sent events
 #[utoipa::path(
     get, path = "/projects/{project}/events", params(InProject, After),
     responses((status = OK, content_type = "text/event-stream", body = EventEntry))

@@ -6,13 +6,16 @@ mod changes;
 mod environments;
 mod etag;
 mod extract;
+mod gates;
 mod inspect;
 mod openapi;
 mod parameters;
 mod people;
 mod problem;
 mod pushes;
+mod requests;
 mod tokens;
+mod webhooks;
 
 use axum::{Json, Router, http::header, routing::get};
 use bytes::Bytes;
@@ -34,6 +37,9 @@ pub fn router(engine: Engine) -> Router {
         inspect::routes,
         changes::routes,
         pushes::routes,
+        requests::routes,
+        gates::routes,
+        webhooks::routes,
         audit::routes,
         people::routes,
         tokens::routes,

@@ -11,7 +11,8 @@ use super::problem::{self, ProblemBody};
     ProblemBody,
     pinion_model::time::Moment,
     pinion_model::reference::Reference,
-    pinion_model::push::PushRequest
+    pinion_model::push::PushRequest,
+    pinion_model::event::Limit
 )))]
 struct Shared;
 

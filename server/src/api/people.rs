@@ -66,7 +66,7 @@ async fn add_user(
     Ok((StatusCode::CREATED, Json(engine.add_user(&actor, &new).await?)))
 }
 
-/// Disable or enable an account
+/// Disable or enable an account, or set its addresses
 #[utoipa::path(
     patch, path = "/users/{user}", params(InUser), request_body = UserEdit,
     responses((status = OK, body = User))

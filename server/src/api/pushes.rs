@@ -11,6 +11,7 @@ use futures_util::TryStreamExt;
 use pinion_engine::{ArchivePush, Engine};
 use pinion_model::{
     Name,
+    gate::{Schedule, Terms},
     plan::{Acknowledged, Change},
     provenance::Scm,
     push::{Offer, STREAM_TYPE, Wanted},
@@ -22,6 +23,7 @@ use utoipa_axum::routes;
 
 use super::{
     Answer, Routes,
+    changes::{Changed, changed},
     extract::{Body, Caller, InProject, Path, Query},
 };
 
@@ -47,6 +49,11 @@ struct ArchiveParameters {
     allow_older: Option<bool>,
     /// Accepts the loss of a hotfix.
     acknowledge: Option<bool>,
+    /// Skips order and soak.
+    hotfix: Option<bool>,
+    /// Skips every gate but a block.
+    r#override: Option<bool>,
+    schedule: Option<Schedule>,
     dry_run: Option<bool>,
 }
 
@@ -63,6 +70,9 @@ impl From<ArchiveParameters> for ArchivePush {
             path,
             allow_older,
             acknowledge,
+            hotfix,
+            r#override,
+            schedule,
             dry_run,
         } = it;
         Self {
@@ -71,6 +81,7 @@ impl From<ArchiveParameters> for ArchivePush {
             allow_older: allow_older.unwrap_or(false),
             acknowledge: Acknowledged::All(acknowledge.unwrap_or(false)),
             dry_run: dry_run.unwrap_or(false),
+            terms: Terms { hotfix: hotfix.unwrap_or(false), r#override: r#override.unwrap_or(false), schedule },
             name,
             reason,
         }
@@ -99,7 +110,7 @@ fn blocking_reader(request: Request) -> impl BufRead + Send + 'static {
 #[utoipa::path(
     post, path = "/projects/{project}/pushes", params(InProject, ArchiveParameters),
     request_body(content(("application/x-tar"), ("application/vnd.pinion.push"))),
-    responses((status = OK, body = Change))
+    responses((status = OK, body = Change), (status = ACCEPTED, description = "It waits as the request `id`", body = Change))
 )]
 async fn push(
     Caller(actor): Caller,
@@ -107,8 +118,8 @@ async fn push(
     Path(at): Path<InProject>,
     Query(parameters): Query<ArchiveParameters>,
     request: Request,
-) -> Answer<Change> {
-    Ok(Json(match request.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == STREAM_TYPE) {
+) -> Changed {
+    Ok(changed(match request.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == STREAM_TYPE) {
         true => engine.push(&actor, &at.project, blocking_reader(request)).await?,
         false => engine.push_archive(&actor, &at.project, parameters.into(), blocking_reader(request)).await?,
     }))

@@ -31,13 +31,8 @@ fn a_release_from_push_to_production() {
         "env graph staging",
         "search 8a37",
     ];
-    let transcript = transcript.map(|command| {
-        let Ran { status, out, err } = server.sh(&format!("pinion {command}"));
-        format!(
-            "$ pinion {command}\n{out}{}[{status}]\n",
-            err.lines().map(|line| format!("! {line}\n")).collect::<String>()
-        )
-    });
+    let transcript =
+        transcript.map(|command| format!("pinion {command}")).map(|command| server.sh(&command).transcript(&command));
     insta::assert_snapshot!(transcript.join("\n"));
     assert_eq!(server.sh("pinion env show production --json").json(), server.get("/environments/production"));
 }

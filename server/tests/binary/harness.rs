@@ -43,6 +43,12 @@ impl Ran {
         self.out
     }
 
+    /// As it would look on a terminal, with `!` before what went to standard error.
+    pub fn transcript(self, command: &str) -> String {
+        let notes: String = self.err.lines().map(|line| format!("! {line}\n")).collect();
+        format!("$ {command}\n{}{notes}[{}]\n", self.out, self.status)
+    }
+
     #[track_caller]
     pub fn json(self) -> Value {
         serde_json::from_str(&self.ok()).unwrap()
@@ -116,7 +122,7 @@ impl Server {
             PASSWORD,
         )
         .ok();
-        let mut server = Self::serve(folder, &[]);
+        let mut server = Self::serve(folder, &["--allow-webhook-host", "127.0.0.1"]);
         server.token = token.trim().into();
         server.sh("pinion env create staging && pinion env create production --after staging").ok();
         server

@@ -3,6 +3,7 @@
 mod api;
 mod commands;
 mod contracts;
+mod gates;
 mod git;
 mod harness;
 mod sessions;

@@ -49,6 +49,25 @@ const API: &[(&str, Needs, bool, &str)] = &[
     ("GET /projects/{project}/audit/{sequence}", MoreThanViewer, false, ""),
     ("GET /audit", MoreThanViewer, false, ""),
     ("GET /audit/{sequence}", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/requests", Viewer, false, ""),
+    ("GET /projects/{project}/requests/{request}", Viewer, false, ""),
+    ("GET /projects/{project}/inbox", Viewer, false, ""),
+    ("GET /projects/{project}/blocks", Viewer, false, ""),
+    ("GET /projects/{project}/exceptions", Viewer, false, ""),
+    ("GET /projects/{project}/environments/{environment}/trends", Viewer, false, ""),
+    ("GET /projects/{project}/audit/export", MoreThanViewer, false, ""),
+    ("GET /audit/export", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/environments/{environment}/evidence", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/webhooks", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/webhooks/{webhook}/deliveries", MoreThanViewer, false, ""),
+    ("POST /projects/{project}/requests/{request}/{response}", MoreThanViewer, true, ""),
+    ("POST /projects/{project}/exceptions/{sequence}/review", MoreThanViewer, true, ""),
+    ("POST /projects/{project}/checks", MoreThanViewer, true, r#"{"check":"smoke","environment":"staging","result":"passed","revision":1}"#),
+    ("POST /projects/{project}/blocks", MoreThanViewer, true, r#"{"reference":"web","reason":"leaks"}"#),
+    ("DELETE /projects/{project}/blocks/{reference}", MoreThanViewer, true, ""),
+    ("POST /projects/{project}/webhooks", MoreThanViewer, true, r#"{"name":"chat","url":"{receiver}"}"#),
+    ("POST /projects/{project}/webhooks/{webhook}/deliveries/{sequence}/resend", MoreThanViewer, true, ""),
+    ("DELETE /projects/{project}/webhooks/{webhook}", MoreThanViewer, true, ""),
     ("GET /me", SignIn, false, ""),
     ("POST /login", Nothing, true, r#"{"name":"admin","password":"{password}"}"#),
     ("PUT /me/password", SignIn, true, r#"{"current":"{password}","new":"{password}"}"#),
@@ -88,6 +107,31 @@ const APP: &[(&str, Needs, bool, &str)] = &[
     ("GET /projects/{project}/audit/{sequence}", MoreThanViewer, false, ""),
     ("GET /audit", MoreThanViewer, false, ""),
     ("GET /audit/{sequence}", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/environments/{environment}/gates", Viewer, false, ""),
+    ("GET /projects/{project}/environments/{environment}/trends", Viewer, false, ""),
+    ("GET /projects/{project}/approvals", Viewer, false, ""),
+    ("GET /projects/{project}/requests", Viewer, false, ""),
+    ("GET /projects/{project}/requests/{request}", Viewer, false, ""),
+    ("GET /projects/{project}/exceptions", Viewer, false, ""),
+    ("GET /projects/{project}/blocks", Viewer, false, ""),
+    ("GET /projects/{project}/audit/export", MoreThanViewer, false, ""),
+    ("GET /audit/export", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/evidence?environment=staging", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/webhooks", MoreThanViewer, false, ""),
+    ("GET /projects/{project}/webhooks/{webhook}", MoreThanViewer, false, ""),
+    ("POST /projects/{project}/webhooks", MoreThanViewer, true, "name=chat&url={receiver}"),
+    ("POST /actions/resend", MoreThanViewer, true, "project=default&name={webhook}&event={delivery}"),
+    ("POST /actions/remove-webhook", MoreThanViewer, true, "project=default&name={webhook}"),
+    ("POST /actions/respond", MoreThanViewer, true, "project=default&id={request}&response=approve&text="),
+    ("POST /actions/review-exception", MoreThanViewer, true, "project=default&event={exception}&text="),
+    ("POST /actions/block", MoreThanViewer, true, "project=default&reference=tls&reason=leaks"),
+    ("POST /actions/unblock", MoreThanViewer, true, "project=default&reference=tls&reason="),
+    ("POST /actions/freeze", MoreThanViewer, true, "project=default&environment=staging&window=until lifted"),
+    ("POST /actions/unfreeze", MoreThanViewer, true, "project=default&environment=staging&window=until lifted"),
+    ("POST /actions/edit-gates", MoreThanViewer, true, "project=default&environment=staging&since=99&{gates}"),
+    ("POST /actions/set-emails", MoreThanViewer, true, "user={user}&emails=dev@example.test"),
+    ("GET /sign-in/provider", Nothing, false, ""),
+    ("GET /sign-in/return", Nothing, false, ""),
     ("GET /settings", SignIn, false, ""),
     ("GET /settings/projects", SignIn, false, ""),
     ("GET /settings/tokens", SignIn, false, ""),
@@ -98,8 +142,8 @@ const APP: &[(&str, Needs, bool, &str)] = &[
     ("POST /actions/apply-plan", MoreThanViewer, true, "plan={plan}&ticked[]=web&reason=&review=/"),
     ("POST /actions/create-project", MoreThanViewer, true, "name=shop"),
     ("POST /actions/create-environment", MoreThanViewer, true, "project=default&name=qa&settings[upstream]="),
-    ("POST /actions/edit-settings", MoreThanViewer, true, "project=default&environment=staging&since=9&settings[open]=true"),
-    ("POST /actions/edit-attributes", MoreThanViewer, true, r#"project=default&environment=staging&since=9&attributes={"a":1}&reason="#),
+    ("POST /actions/edit-settings", MoreThanViewer, true, "project=default&environment=staging&since=99&settings[open]=true"),
+    ("POST /actions/edit-attributes", MoreThanViewer, true, r#"project=default&environment=staging&since=99&attributes={"a":1}&reason="#),
     ("POST /actions/archive", MoreThanViewer, true, "project=default&environment=production&archived=true"),
     ("POST /actions/grant", MoreThanViewer, true, "user={user}&role=manager&scope=default/staging"),
     ("POST /actions/revoke", MoreThanViewer, true, "user={user}&role=manager&scope=default/staging"),
@@ -133,7 +177,23 @@ impl Sweep {
             .sh(&[add("viewer"), add("stranger"), add("other"), "pinion user revoke stranger --role viewer".into()]
                 .join("\n"))
             .ok();
+        // Someone else's exception and request, and a webhook that leads back to this server.
+        let script = "pinion user add owner --role manager; pinion env create lab; pinion webhook add hook $PINION_URL --action key
+            as_owner() { PINION_TOKEN=$(pinion admin token --user owner) pinion \"$@\"; }; as_owner pin tls -e lab --hotfix
+            pinion env gates lab --approvals 2; as_owner unpin tls -e lab || [ $? = 4 ]";
+        server.sh(script).ok();
+        let first = |path| server.get(path)["items"][0]["event"].to_string();
+        let (exception, delivery) = (first("/exceptions"), first("/webhooks/hook/deliveries"));
         let values = vec![
+            ("exceptions/{sequence}", format!("exceptions/{exception}")),
+            ("deliveries/{sequence}", format!("deliveries/{delivery}")),
+            ("{exception}", exception),
+            ("{delivery}", delivery),
+            ("{request}", "1".into()),
+            ("{response}", "approve".into()),
+            ("{webhook}", "hook".into()),
+            ("{receiver}", server.url.clone()),
+            ("{gates}", "gates[approvals]=0&gates[soak]=&gates[checks]=&gates[ticket]=&gates[ticket_url]=".into()),
             ("{project}", "default".into()),
             ("{environment}", "staging".into()),
             ("{revision}", "1".into()),
@@ -172,10 +232,11 @@ impl Sweep {
         }
     }
 
-    /// The newest event of the server's log and of the project's.
+    /// The newest event of the server's log and of the project's, refusals aside.
     fn newest_events(&self) -> [Value; 2] {
         ["/api/v1", PROJECT].map(|log| {
-            self.server.api_as(&self.server.token, "GET", &format!("{log}/audit?limit=1"), "").json()["items"][0].take()
+            let events = self.server.api_as(&self.server.token, "GET", &format!("{log}/audit"), "").json();
+            events["items"].as_array().unwrap().iter().find(|event| event["action"] != "refusal").unwrap().clone()
         })
     }
 }

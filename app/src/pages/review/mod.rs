@@ -1,23 +1,25 @@
 //! The review: the one confirmation for every promotion, pin and unpin.
 
 mod query;
+mod terms;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use axum::extract::Path;
-use axum_extra::extract::{Form, Query};
+use axum_extra::extract::Query;
 use leptos::{prelude::*, server_fn::ServerFn};
 use pinion_model::{
-    Code, Name, Result,
+    Code, Error, Name, Result,
     environment::EnvironmentSummary,
     json,
-    plan::{Acknowledged, Line, Loss, LossKind, Plan, Reason, Reviewed, ReviewedEdit, Submission},
+    plan::{Acknowledged, Line, Loss, Plan, Reason, Reviewed, ReviewedEdit, Submission},
     words::{count, list},
 };
 use serde::Deserialize;
 
 use self::query::ReviewQuery;
+pub use self::terms::TermsFields;
 use super::Page;
 use crate::{
     actions::ApplyPlan,
@@ -28,35 +30,59 @@ use crate::{
     visitor::Visitor,
 };
 
-/// In a longer plan an open diff would only push the other lines out of sight.
-const OPEN_FIRST_DIFF_UP_TO: usize = 5;
-
-pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(mut query): Query<ReviewQuery>) -> Page {
+pub async fn page(
+    visitor: Visitor,
+    Path(project): Path<Name>,
+    Query(mut query): Query<ReviewQuery>,
+    Query(terms): Query<TermsFields>,
+) -> Page {
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
     query.settle(&environments);
-    let Some(request) = query.request() else {
+    let Some(intent) = query.intent() else {
         return visitor
             .page(Some(&project), Section::Overview, "Promote", || choose_source(&query, &environments))
             .await;
     };
-    let mut plan = visitor.engine.plan(&visitor.actor, &project, &request.into()).await?;
+    let (mut plan, fault) = plan_on(&visitor, &project, intent.into(), &terms).await?;
     if !plan.losses.is_empty() {
         // A line that would lose something starts unticked. To tick it is to acknowledge the loss.
         let losing: BTreeSet<Name> = plan.losses.iter().map(|loss| loss.place.artifact.clone()).collect();
         let mut reviewed = Reviewed { acknowledge: Acknowledged::Artifacts(losing.clone()), ..Reviewed::from(&plan) };
         reviewed.except.extend(losing);
-        let without = visitor.engine.plan(&visitor.actor, &project, &Submission::Reviewed(reviewed)).await?;
+        let without = visitor.engine.plan(&visitor.actor, &project, &Submission::from(reviewed).on(plan.terms)).await?;
         plan = Plan { unchanged: plan.unchanged, kept: plan.kept, ..without };
     }
     visitor
         .page(Some(&project), Section::Overview, &query.title(), || {
-            review(&plan, &query, &environments, visitor.typed())
+            review(&plan, &query, &environments, Typed { reason: visitor.typed(), terms, fault })
         })
         .await
 }
 
+/// What the reviewer has filled in.
+struct Typed {
+    reason: Option<String>,
+    terms: TermsFields,
+    /// What is wrong with the schedule.
+    fault: Option<Error>,
+}
+
+/// A schedule that cannot be kept is left out, and its fault shown beside the plan.
+async fn plan_on(
+    visitor: &Visitor,
+    project: &Name,
+    submission: Submission,
+    fields: &TermsFields,
+) -> Result<(Plan, Option<Error>)> {
+    let plan = async |terms| visitor.engine.plan(&visitor.actor, project, &submission.clone().on(terms)).await;
+    match async { plan(fields.terms()?).await }.await {
+        Err(fault) if fault.code == Code::Invalid => Ok((plan(fields.unscheduled()).await?, Some(fault))),
+        plan => Ok((plan?, None)),
+    }
+}
+
 #[derive(Deserialize)]
-pub struct Ticked {
+struct Ticked {
     plan: String,
     #[serde(default, rename = "ticked[]")]
     ticked: Vec<Name>,
@@ -80,22 +106,27 @@ pub async fn check_again(
     visitor: Visitor,
     Path(project): Path<Name>,
     Query(mut query): Query<ReviewQuery>,
-    Form(form): Form<Ticked>,
+    fields: String,
 ) -> Page {
+    let unreadable = |_| Error::invalid("The form could not be read.").remedy("Reload its page.");
+    let (form, terms): (Ticked, TermsFields) = (
+        serde_html_form::from_str(&fields).map_err(unreadable)?,
+        serde_html_form::from_str(&fields).map_err(unreadable)?,
+    );
     let environments = visitor.engine.environments(&visitor.actor, &project).await?;
     query.settle(&environments);
-    let reviewed = Submission::Reviewed(ticked_part(&form.plan, &form.ticked, &form.reason)?);
-    let plan = match visitor.engine.plan(&visitor.actor, &project, &reviewed).await {
+    let reviewed = ticked_part(&form.plan, &form.ticked, &form.reason)?;
+    let plan = match plan_on(&visitor, &project, reviewed.into(), &terms).await {
         Err(error) if error.code != Code::StalePlan => return Err(error.into()),
         plan => plan,
     };
-    let body = || match &plan {
-        Ok(plan) => review(plan, &query, &environments, Some(form.reason)),
+    let body = || match plan {
+        Ok((plan, fault)) => review(&plan, &query, &environments, Typed { reason: Some(form.reason), terms, fault }),
         Err(stale) => view! {
             <div class="heading">
                 <h1>{query.title()}</h1>
             </div>
-            <div class="card">{verdict::stale(stale)}</div>
+            <div class="card">{verdict::stale(&stale)}</div>
         }
         .into_any(),
     };
@@ -120,8 +151,15 @@ fn choose_source(query: &ReviewQuery, environments: &[EnvironmentSummary]) -> An
     .into_any()
 }
 
-fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary], reason: Option<String>) -> AnyView {
+fn review(
+    plan: &Plan,
+    query: &ReviewQuery,
+    environments: &[EnvironmentSummary],
+    Typed { reason, terms, fault }: Typed,
+) -> AnyView {
     let url = viewing().url.clone();
+    let is_reason_gated = plan.gates.iter().any(|it| it.gate == pinion_model::gate::GateKind::Reason)
+        || viewing().may(pinion_model::access::Right::Override, &query.to);
     let losses: BTreeMap<&Name, &Loss> = plan.losses.iter().map(|loss| (&loss.place.artifact, loss)).collect();
     let loss_of =
         |it: &Line| losses.get(&it.pin()?.artifact).copied().filter(|loss| loss.place.environment == it.environment);
@@ -177,13 +215,16 @@ fn review(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary],
                 <header>
                     <h2>{format!("Before it reaches {}", query.to)}</h2>
                 </header>
-                {verdict::checks(plan, query, environments)}
+                {verdict::checks(plan, query, environments, fault.as_ref())}
                 <div class="padded stack">
                     <label class="field">
                         <span>"Reason"</span>
-                        {text_area("reason", reason.unwrap_or_default(), 2).attr("placeholder", "Why, and the ticket")}
+                        {text_area("reason", reason.unwrap_or_default(), 2)
+                            .attr("placeholder", "Why, and the ticket")
+                            .attr("data-gated", is_reason_gated)}
                     </label>
-                    {verdict::confirm(plan, query)}
+                    {has_lines.then(|| terms.view(plan, &query.to))}
+                    {verdict::confirm(plan, query, fault.is_some())}
                     {has_lines
                         .then(|| {
                             view! {
@@ -210,10 +251,7 @@ fn plan_line(it: &Line, is_ticked: bool, loss: Option<&Loss>, is_open: bool) -> 
     });
     let note =
         Some(if follows { format!("In {}, which follows _default", it.environment) } else { it.reason.to_string() });
-    let warning = loss.map(|loss| {
-        let words = if loss.kind == LossKind::Hotfix { "Would lose a hotfix" } else { "Would go back in time" };
-        view! { <div class="loss">{badge(Tone::Bad, words)} {commit_list(&loss.commits, None)}</div> }.into_any()
-    });
+    let warning = loss.map(loss_warning);
     line(&it.edit, CHANGE_WORDS, LineExtras { lead, note, warning, is_open })
 }
 

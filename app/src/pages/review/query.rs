@@ -3,7 +3,7 @@
 use pinion_model::{
     Name,
     environment::EnvironmentSummary,
-    plan::{Mode, Plan, Promotion, Request},
+    plan::{Intent, Mode, Plan, Promotion},
     reference::{EnvironmentAt, Reference},
     time::Moment,
     words::{count, list},
@@ -76,16 +76,16 @@ impl ReviewQuery {
     }
 
     /// `None` if a promotion's source must be asked for.
-    pub fn request(&self) -> Option<Request> {
+    pub fn intent(&self) -> Option<Intent> {
         let (environment, except, reason) = (self.to.clone(), self.except.clone(), None);
         if let Some(at) = self.restore {
-            return Some(Request::Restore { environment, at, pins_only: false, except, reason });
+            return Some(Intent::Restore { environment, at, pins_only: false, except, reason });
         }
         if self.undo.is_some() {
-            return Some(Request::Undo { environment, revision: self.undo, except, reason });
+            return Some(Intent::Undo { environment, revision: self.undo, except, reason });
         }
         Some(match (&self.pin[..], &self.unpin[..]) {
-            ([], []) => Request::Promote(Promotion {
+            ([], []) => Intent::Promote(Promotion {
                 from: self.from.clone()?,
                 to: vec![environment],
                 mode: self.mode(),
@@ -96,27 +96,27 @@ impl ReviewQuery {
                 prune: self.prunes(),
                 reason,
             }),
-            ([], artifacts) => Request::Unpin { environment, artifacts: artifacts.into(), reason },
+            ([], artifacts) => Intent::Unpin { environment, artifacts: artifacts.into(), reason },
             (references, _) => {
-                Request::Pin { environment, references: references.into(), acknowledge: Default::default(), reason }
+                Intent::Pin { environment, references: references.into(), acknowledge: Default::default(), reason }
             }
         })
     }
 
     pub fn title(&self) -> String {
-        match self.request() {
-            Some(Request::Promote(Promotion { from, artifacts, .. })) => {
+        match self.intent() {
+            Some(Intent::Promote(Promotion { from, artifacts, .. })) => {
                 format!(
                     "Promote {} from {from} to {}",
                     if artifacts.is_empty() { "everything".into() } else { few(&artifacts) },
                     self.to
                 )
             }
-            Some(Request::Pin { references, .. }) => {
+            Some(Intent::Pin { references, .. }) => {
                 format!("Pin {} in {}", few(&references.into_iter().map(|it| it.artifact).collect::<Vec<_>>()), self.to)
             }
-            Some(Request::Undo { .. }) => format!("Undo revision {} of {}", self.undo.unwrap_or_default(), self.to),
-            Some(Request::Restore { at, .. }) => format!(
+            Some(Intent::Undo { .. }) => format!("Undo revision {} of {}", self.undo.unwrap_or_default(), self.to),
+            Some(Intent::Restore { at, .. }) => format!(
                 "Restore {} as it was at {}{at}",
                 self.to,
                 if matches!(at, Moment::Revision(_)) { "revision " } else { "" }
@@ -147,8 +147,8 @@ impl ReviewQuery {
             plan.losses.iter().map(|loss| &loss.place.artifact).filter(|name| pins().any(|pin| pin.artifact == **name));
         let (except, accepted): (String, String) =
             (except.collect(), accepted.map(|name| format!(" --acknowledge {name}")).collect());
-        let command = match self.request() {
-            Some(Request::Promote(Promotion { from, artifacts, mode, with_dependants, prune, .. })) => {
+        let command = match self.intent() {
+            Some(Intent::Promote(Promotion { from, artifacts, mode, with_dependants, prune, .. })) => {
                 let is_all = mode == Mode::All;
                 let flags = [
                     (is_all, "--all"),
@@ -162,9 +162,9 @@ impl ReviewQuery {
                     spaced(artifacts.iter().map(|it| &**it).chain(flags))
                 )
             }
-            Some(Request::Undo { .. }) => format!("undo {} -e {to}{except}", self.undo.unwrap_or_default()),
-            Some(Request::Restore { at, .. }) => format!("restore {to} --at {at}{except}"),
-            Some(Request::Pin { .. }) => {
+            Some(Intent::Undo { .. }) => format!("undo {} -e {to}{except}", self.undo.unwrap_or_default()),
+            Some(Intent::Restore { at, .. }) => format!("restore {to} --at {at}{except}"),
+            Some(Intent::Pin { .. }) => {
                 format!(
                     "pin {} -e {to}",
                     spaced(pins().filter_map(|pin| Some(format!("{}@{}", pin.artifact, pin.to?.short()))))
@@ -177,6 +177,15 @@ impl ReviewQuery {
         } else {
             format!(" --project {}", plan.project)
         };
-        format!("pinion {command}{accepted}{project}")
+        let schedule = plan
+            .terms
+            .schedule
+            .or(plan.lacks_only_time().then_some(pinion_model::gate::Schedule::Ready))
+            .map(|it| format!(" --schedule {it}"));
+        let flags = [(plan.terms.hotfix, " --hotfix"), (plan.terms.r#override, " --override")]
+            .into_iter()
+            .filter(|(on, _)| *on)
+            .map(|(_, flag)| flag);
+        format!("pinion {command}{accepted}{}{project}", flags.chain(schedule.as_deref()).collect::<String>())
     }
 }

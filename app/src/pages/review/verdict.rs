@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use pinion_model::{
     Error, Name,
     environment::{DependencyPolicy, EnvironmentSummary},
+    gate::{GateKind, GateResult, GateState, Schedule},
     plan::{Action, Conflict, Loss, Mode, Plan},
     words::count,
 };
@@ -16,31 +17,14 @@ use crate::{parts::*, paths, shell::viewing};
 /// Past these the list says only how many more there are.
 const FINDINGS_SHOWN: usize = 20;
 
-fn check(name: &'static str, state: AnyView, detail: AnyView) -> AnyView {
-    view! {
-        <li class="check">
-            <div>
-                <span>{name}</span>
-                {state}
-            </div>
-            {detail}
-        </li>
-    }
-    .into_any()
-}
-
-fn note(text: impl ToString) -> AnyView {
-    view! { <small>{text.to_string()}</small> }.into_any()
-}
-
-pub fn checks(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary]) -> AnyView {
+pub fn checks(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSummary], fault: Option<&Error>) -> AnyView {
     let ignores =
         environments.iter().any(|it| it.name == query.to && it.settings.dependencies == DependencyPolicy::Ignore);
     let (state, detail) = match plan.conflicts.len() {
         0 if ignores => (badge(Tone::Plain, "Not checked"), note(format!("{} ignores dependencies", query.to))),
         0 => (badge(Tone::Good, "Met"), note("The plan leaves none unmet")),
         all => {
-            let state = if plan.allowed {
+            let state = if !plan.has_blocking_conflict() {
                 badge(Tone::Warn, count(all, "warning"))
             } else {
                 badge(Tone::Bad, format!("{all} unmet"))
@@ -52,6 +36,15 @@ pub fn checks(plan: &Plan, query: &ReviewQuery, environments: &[EnvironmentSumma
         <ul id="checks" data-live aria-live="polite">
             {check("Dependencies", state, detail)}
             {foresight(plan, query)}
+            {gate_rows(&plan.gates)}
+            {plan
+                .exception
+                .map(|it| check(
+                    "Exception",
+                    exception_badge(it),
+                    note("It is marked so in the audit log, and listed until someone else has reviewed it."),
+                ))}
+            {fault.map(|fault| check("Schedule", badge(Tone::Bad, "Cannot be kept"), note(fault)))}
         </ul>
     }
     .into_any()
@@ -174,20 +167,37 @@ fn conflicts(plan: &Plan, query: &ReviewQuery) -> AnyView {
     .into_any()
 }
 
-pub fn confirm(plan: &Plan, query: &ReviewQuery) -> AnyView {
-    let own = count(plan.lines.iter().filter(|line| line.environment == query.to).count(), "artifact");
-    let text = match plan.action {
-        _ if plan.lines.is_empty() => "Nothing to change".into(),
-        _ if plan.has_blocking_conflict() => "Refused: dependencies are unmet".into(),
-        _ if !plan.allowed => "Refused: reload to see what would be lost".into(),
-        Action::Undo => format!("Undo {} in {}", count(plan.lines.len(), "change"), query.to),
-        Action::Pin => format!("Pin {own} in {}", query.to),
-        Action::Unpin => format!("Unpin {own} in {}", query.to),
-        _ => format!("Apply {} to {}", count(plan.lines.len(), "change"), query.to),
+/// What a plan that nothing refuses will do.
+fn outcome(plan: &Plan, query: &ReviewQuery) -> String {
+    let (to, changes) = (&query.to, count(plan.lines.len(), "change"));
+    let own = count(plan.lines.iter().filter(|line| line.environment == *to).count(), "artifact");
+    match (plan.action, plan.terms.schedule) {
+        _ if plan.gates.iter().any(GateResult::awaits_approval) => format!("Request approval for {changes}"),
+        (_, Some(Schedule::At(time))) => format!("Schedule {changes} for {}", time.in_words()),
+        _ if plan.lacks_only_time() => format!("Apply {changes} once the gates are met"),
+        _ if plan.terms.r#override => format!("Override the gates and apply {changes}"),
+        (Action::Undo, _) => format!("Undo {changes} in {to}"),
+        (Action::Pin, _) => format!("Pin {own} in {to}"),
+        (Action::Unpin, _) => format!("Unpin {own} in {to}"),
+        _ => format!("Apply {changes} to {to}"),
+    }
+}
+
+pub fn confirm(plan: &Plan, query: &ReviewQuery, has_bad_schedule: bool) -> AnyView {
+    // Without scripts the page cannot know that a reason has been typed, so a missing one leaves the button on.
+    let unmet = plan.gates.iter().find(|it| it.state == GateState::Unmet && it.gate != GateKind::Reason);
+    let refusal = match unmet {
+        _ if plan.lines.is_empty() => Some("Nothing to change"),
+        _ if plan.has_blocking_conflict() => Some("Refused: dependencies are unmet"),
+        _ if plan.open_losses().count() > 0 => Some("Refused: reload to see what would be lost"),
+        Some(gate) if gate.gate == GateKind::Block => Some("Refused: a version is blocked"),
+        Some(_) => Some("Refused: a gate is not met"),
+        None => has_bad_schedule.then_some("Refused: the schedule cannot be kept"),
     };
+    let name = plan.lacks_only_time().then_some("terms[when_ready]");
     view! {
-        <button id="confirm" class="primary" data-live disabled=plan.lines.is_empty() || !plan.allowed>
-            {text}
+        <button id="confirm" class="primary" data-live disabled=refusal.is_some() name=name value="true">
+            {refusal.map_or_else(|| outcome(plan, query), String::from)}
         </button>
     }
     .into_any()

@@ -2,7 +2,7 @@
 
 use leptos::{prelude::*, server_fn::ServerFn};
 
-use super::settings_page;
+use super::{Tab, settings_page};
 use crate::{actions::ChangePassword, pages::Page, parts::*, paths, visitor::Visitor};
 
 pub async fn page(visitor: Visitor) -> Page {
@@ -19,18 +19,37 @@ pub async fn page(visitor: Visitor) -> Page {
         view! {
             <div class="split">
                 {table(&["Your role", "On", "Which"], rows, "You have no role yet. Ask an admin for one.")}
-                <form class="card padded stack" method="post" action=ChangePassword::url()>
-                    <h2>{format!("Password of {}", visitor.actor.name())}</h2>
-                    <label class="field">
-                        <span>"Current password"</span>
-                        <input type="password" name="current" autocomplete="current-password" />
-                        <small>"Leave it empty if you have none yet"</small>
-                    </label>
-                    {new_password_field()}
-                    <button class="primary">"Set password"</button>
-                </form>
+                <div class="stack">
+                    <form class="card padded stack" method="post" action=ChangePassword::url()>
+                        <h2>{format!("Password of {}", visitor.actor.name())}</h2>
+                        <label class="field">
+                            <span>"Current password"</span>
+                            <input type="password" name="current" autocomplete="current-password" />
+                            <small>"Leave it empty if you have none yet"</small>
+                        </label>
+                        {new_password_field()}
+                        <button class="primary">"Set password"</button>
+                    </form>
+                    {visitor
+                        .site
+                        .provider
+                        .is_some()
+                        .then(|| {
+                            view! {
+                                <div class="card padded stack">
+                                    <h2>"Single sign-on"</h2>
+                                    <small>
+                                        "Sign in at the identity provider, and that identity leads to this account from then on."
+                                    </small>
+                                    <a class="button" href=paths::with_query(paths::TO_PROVIDER, [("link", true)])>
+                                        "Link this account"
+                                    </a>
+                                </div>
+                            }
+                        })}
+                </div>
             </div>
         }
     };
-    settings_page(&visitor, paths::ACCOUNT, body).await
+    settings_page(&visitor, Tab::Account, body).await
 }

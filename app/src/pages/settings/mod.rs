@@ -4,30 +4,54 @@ pub mod account;
 pub mod people;
 pub mod projects;
 pub mod tokens;
+pub mod webhooks;
 
 use leptos::prelude::*;
 use pinion_model::{
-    Result,
+    Name, Result,
     access::{Right, Role, Scope},
 };
 
 use super::Page;
-use crate::{actions::scope_field, parts::*, paths, shell::Section, visitor::Visitor};
+use crate::{
+    actions::scope_field,
+    parts::*,
+    paths::{self, ProjectPaths},
+    shell::{Section, viewing},
+    visitor::Visitor,
+};
 
-async fn settings_page<V: IntoView + 'static>(visitor: &Visitor, path: &str, body: impl FnOnce() -> V) -> Page {
-    let administers = visitor.actor.rights().allow_anywhere(Right::Administer);
-    let pages = [
-        ("Account", paths::ACCOUNT),
-        ("Tokens", paths::TOKENS),
-        ("People", paths::PEOPLE),
-        ("Projects", paths::PROJECTS),
-    ];
-    let title = pages.iter().find(|(_, it)| *it == path).map_or("Settings", |(title, _)| title);
-    let pages = pages
-        .into_iter()
-        .filter(|(_, it)| *it != paths::PEOPLE || administers)
-        .map(|(name, it)| (name, it.into(), it == path));
+/// One of the settings' pages. Webhooks belong to a project.
+#[derive(Clone, Copy, PartialEq)]
+enum Tab<'a> {
+    Account,
+    Tokens,
+    People,
+    Projects,
+    Webhooks(&'a Name),
+}
+
+impl Tab<'_> {
+    fn title_and_path(self) -> (&'static str, String) {
+        match self {
+            Self::Account => ("Account", paths::ACCOUNT.into()),
+            Self::Tokens => ("Tokens", paths::TOKENS.into()),
+            Self::People => ("People", paths::PEOPLE.into()),
+            Self::Projects => ("Projects", paths::PROJECTS.into()),
+            Self::Webhooks(project) => ("Webhooks", ProjectPaths(project.clone()).webhooks()),
+        }
+    }
+}
+
+async fn settings_page<V: IntoView + 'static>(visitor: &Visitor, tab: Tab<'_>, body: impl FnOnce() -> V) -> Page {
     let page = || {
+        let viewing = viewing();
+        let (rights, project) = (&viewing.rights, &viewing.paths.0);
+        let people = rights.allow_anywhere(Right::Administer).then_some(Tab::People);
+        let webhooks = rights.allow(Right::Administer, &Scope::project(project)).then_some(Tab::Webhooks(project));
+        let pages =
+            [Some(Tab::Account), Some(Tab::Tokens), people, Some(Tab::Projects), webhooks].into_iter().flatten();
+        let pages = pages.map(|it| (it.title_and_path().0, it.title_and_path().1, it == tab));
         view! {
             <div class="heading">
                 <h1>"Settings"</h1>
@@ -36,11 +60,12 @@ async fn settings_page<V: IntoView + 'static>(visitor: &Visitor, path: &str, bod
             {body().into_any()}
         }
     };
-    visitor.page(None, Section::Settings, title, page).await
+    let project = if let Tab::Webhooks(project) = tab { Some(project) } else { None };
+    visitor.page(project, Section::Settings, tab.title_and_path().0, page).await
 }
 
-/// Answers a form with a secret that is stored nowhere, and so cannot wait in the session for a redirect.
-async fn shown_once(visitor: &Visitor, back: &'static str, what: String, secret: String) -> Page {
+/// Answers a form with a secret, which must not wait in the session for a redirect.
+async fn shown_once(visitor: &Visitor, back: Tab<'_>, what: String, secret: String) -> Page {
     let body = || {
         view! {
             <div class="card padded stack">
@@ -48,9 +73,9 @@ async fn shown_once(visitor: &Visitor, back: &'static str, what: String, secret:
                 <code class="secret" data-testid="secret">
                     {secret}
                 </code>
-                <p class="muted">"Copy it now. It is not stored, so it cannot be shown again."</p>
+                <p class="muted">"Copy it now. It cannot be shown again."</p>
                 <div>
-                    <a class="button" href=back>
+                    <a class="button" href=back.title_and_path().1>
                         "Done"
                     </a>
                 </div>

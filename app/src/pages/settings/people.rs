@@ -9,9 +9,9 @@ use pinion_model::{
 };
 use serde::Deserialize;
 
-use super::{grant_fields, scopes, settings_page, shown_once};
+use super::{Tab, grant_fields, scopes, settings_page, shown_once};
 use crate::{
-    actions::{GrantRole, RevokeRole, SetDisabled, grant_from, scope_field},
+    actions::{GrantRole, RevokeRole, SetDisabled, SetEmails, grant_from, scope_field},
     pages::Page,
     parts::*,
     paths,
@@ -63,7 +63,7 @@ pub async fn page(visitor: Visitor) -> Page {
             </div>
         }
     };
-    settings_page(&visitor, paths::PEOPLE, body).await
+    settings_page(&visitor, Tab::People, body).await
 }
 
 fn row(user: &User, may_manage: bool) -> AnyView {
@@ -76,6 +76,23 @@ fn row(user: &User, may_manage: bool) -> AnyView {
         view! { <div class="inline">{grant.to_string()}{revoke}</div> }
     };
     let toggle = if user.disabled { "Enable" } else { "Disable" };
+    let emails = (viewing().rights.allow(Right::Administer, &Scope::SERVER) && !user.service).then(|| {
+        let field = text_field(
+            "Addresses that they commit under",
+            "emails",
+            user.emails.join(", "),
+            "So that they cannot approve their own commits",
+        );
+        form_menu(
+            "Addresses",
+            SetEmails::url(),
+            view! {
+                {hidden("user", name)}
+                {field}
+                <button class="primary">"Save addresses"</button>
+            },
+        )
+    });
     let actions = may_manage.then(|| {
         let invite = || {
             action_button(
@@ -96,10 +113,11 @@ fn row(user: &User, may_manage: bool) -> AnyView {
             <th scope="row">
                 <strong>{name.to_string()}</strong>
                 <small>{user.standing()}</small>
+                {user.emails.iter().map(note).collect_view()}
             </th>
             <td class="wide">{user.grants.iter().map(grant).collect_view()}</td>
             <td class="actions">
-                <div class="inline">{actions}</div>
+                <div class="inline">{emails}{actions}</div>
             </td>
         </tr>
     }
@@ -136,5 +154,5 @@ async fn show_invitation(Invited { user, invitation }: Invited, mut visitor: Vis
         return page(visitor).await;
     };
     let what = format!("Send {} this link to choose a password. It works once, for a week.", user.name);
-    shown_once(&visitor, paths::PEOPLE, what, format!("{}{path}", visitor.origin)).await
+    shown_once(&visitor, Tab::People, what, format!("{}{path}", visitor.origin)).await
 }

@@ -6,14 +6,8 @@ use pinion_model::{
     version::Project,
 };
 
-use super::settings_page;
-use crate::{
-    actions::CreateProject,
-    pages::Page,
-    parts::*,
-    paths::{self, ProjectPaths},
-    visitor::Visitor,
-};
+use super::{Tab, settings_page};
+use crate::{actions::CreateProject, pages::Page, parts::*, paths::ProjectPaths, visitor::Visitor};
 
 pub async fn page(visitor: Visitor) -> Page {
     let projects = visitor.engine.projects(&visitor.actor).await?;
@@ -46,5 +40,5 @@ pub async fn page(visitor: Visitor) -> Page {
             </div>
         }
     };
-    settings_page(&visitor, paths::PROJECTS, body).await
+    settings_page(&visitor, Tab::Projects, body).await
 }

@@ -9,7 +9,7 @@ use pinion_model::{
 };
 use serde::Deserialize;
 
-use super::{scopes, settings_page, shown_once};
+use super::{Tab, scopes, settings_page, shown_once};
 use crate::{
     actions::{RevokeToken, grant_from},
     pages::Page,
@@ -64,7 +64,7 @@ pub async fn page(visitor: Visitor) -> Page {
             </div>
         }
     };
-    settings_page(&visitor, paths::TOKENS, body).await
+    settings_page(&visitor, Tab::Tokens, body).await
 }
 
 fn row(token: &Token) -> AnyView {
@@ -107,7 +107,7 @@ pub async fn create(visitor: Visitor, Form(Fields { description, service, role, 
         .await?;
     shown_once(
         &visitor,
-        paths::TOKENS,
+        Tab::Tokens,
         format!("The new token of {}", issued.details.owner),
         issued.token.unwrap_or_default(),
     )

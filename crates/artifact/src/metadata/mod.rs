@@ -4,7 +4,11 @@ mod chef_json;
 pub(crate) mod pinion_toml;
 mod ruby;
 
-use pinion_model::{Error, Name, Result, dependency::Dependency, label::Constraint, label::Label};
+use pinion_model::{
+    Error, Name, Result,
+    dependency::Dependency,
+    label::{Constraint, Label},
+};
 
 use self::pinion_toml::PinionToml;
 pub use crate::links::Contents;

@@ -1,9 +1,6 @@
 //! `artifacts`, `versions`, `show`, `resolve` and `download`.
 
-use std::{
-    io::{IsTerminal, Read},
-    path::{Path, PathBuf},
-};
+use std::{io::IsTerminal, path::PathBuf};
 
 use clap::Args;
 use pinion_model::{
@@ -18,7 +15,7 @@ use super::{PageArgs, note_next_page};
 use crate::{
     Context,
     client::Client,
-    output::{joined, list, or_blank, table},
+    output::{joined, list, or_blank, save, table},
 };
 
 #[derive(Args)]
@@ -82,7 +79,7 @@ impl Versions {
             let (pushed, commit) = (it.created_at.relative_to(Time::now()), or_blank(it.scm.as_ref().map(commit)));
             [
                 it.digest.short(),
-                or_blank(it.label.as_ref()),
+                or_blank(it.label.as_ref()) + if it.block.is_some() { " blocked" } else { "" },
                 joined(&it.environments),
                 pushed,
                 it.creator.to_string(),
@@ -118,6 +115,7 @@ impl Show {
                 ("artifact", format!("{} ({})", detail.artifact, detail.kind)),
                 ("digest", version.digest.to_string()),
                 ("label", or_blank(version.label.as_ref())),
+                ("blocked", or_blank(version.block.as_ref().map(|it| format!("by {}: {}", it.actor, it.reason)))),
                 ("needs", joined(&version.dependencies)),
                 ("needed by", joined(&detail.needed_by)),
                 ("pinned in", joined(&version.environments)),
@@ -139,12 +137,23 @@ impl Show {
             let files = table(
                 detail.files.iter().map(|file| [file.file_type.to_string(), file.size.to_string(), file.path.clone()]),
             );
+            let checks = detail.checks.iter().map(|it| {
+                format!(
+                    "Check {} {} in {}, by {} at {} {}\n",
+                    it.check,
+                    it.result,
+                    it.environment,
+                    it.reporter,
+                    it.at,
+                    or_blank(it.url.as_ref())
+                )
+            });
             let stays = detail.stays.iter().map(|it| {
                 let until =
                     it.until_revision.map_or("and still is".into(), |revision| format!("until revision {revision}"));
                 format!("Pinned in {} at {} in revision {}, {until}\n", it.environment, it.from, it.from_revision)
             });
-            format!("{facts}\n{}\n{files}", pushes.chain(stays).collect::<String>())
+            format!("{facts}\n{}\n{files}", pushes.chain(stays).chain(checks).collect::<String>())
         })
     }
 }
@@ -186,11 +195,7 @@ impl Download {
         let mut archive = client.download(&format!("{}/archive.tar", version_path(&client, &exact)))?;
         match self.output {
             Some(file) => {
-                if file.exists() {
-                    return Err(Error::invalid(format!("{} exists.", file.display()))
-                        .remedy("Remove it, or choose another name."));
-                }
-                save(archive, &file).map_err(|cause| Error::io(&file, cause))?;
+                save(archive, &file)?;
                 context.output.result(&resolved, |_| format!("Wrote {exact} to {}.", file.display()))
             }
             None if std::io::stdout().is_terminal() => Err(Error::invalid("An archive is not for a terminal.")
@@ -200,11 +205,4 @@ impl Download {
             }
         }
     }
-}
-
-/// The file appears only once it is whole.
-fn save(mut content: impl Read, file: &Path) -> std::io::Result<()> {
-    let mut partial = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
-    std::io::copy(&mut content, &mut partial)?;
-    partial.persist_noclobber(file).map(drop).map_err(|failure| failure.error)
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use pinion_model::{
     Error, Name, Result,
-    plan::{Acknowledged, Change, Mode, Plan, Promotion, Request, Reviewed, Submission},
+    gate::{Schedule, Terms},
+    json,
+    plan::{Acknowledged, Change, Intent, Mode, Plan, Promotion, Reviewed, Submission},
     reference::{EnvironmentAt, Reference},
     time::Moment,
 };
@@ -18,6 +20,8 @@ pub struct PlanArgs {
     /// Why; it goes into the history and the audit log
     #[arg(long, short = 'm')]
     pub reason: Option<String>,
+    #[command(flatten)]
+    terms: TermsArgs,
     /// Only show the plan
     #[arg(long)]
     dry_run: bool,
@@ -28,7 +32,7 @@ pub struct PlanArgs {
 
 impl PlanArgs {
     pub fn submit(&self, context: &Context, client: &Client, submission: impl Into<Submission>) -> Result<()> {
-        let (output, submission) = (context.output, submission.into());
+        let (output, submission) = (context.output, submission.into().on(self.terms.terms()));
         let (plans, changes) = (client.in_project("plans"), client.in_project("changes"));
         if self.dry_run {
             return output.result(&client.post(&plans, &submission)?, plan_text::plan);
@@ -41,11 +45,32 @@ impl PlanArgs {
             return Err(plan.into_refusal());
         }
         output.note(&plan_text::plan(&plan));
-        if !plan.lines.is_empty() && !prompt::confirm("Apply this plan?")? {
+        if !plan.lines.is_empty()
+            && !prompt::confirm(if plan.waits { "Make this request?" } else { "Apply this plan?" })?
+        {
             return Err(Error::invalid("Nothing was changed."));
         }
-        // The plan that was shown, and not the request, so that nothing unseen can land.
-        report(context, &client.post(&changes, &Reviewed::from(&plan))?, true)
+        // The plan that was shown, and not the intent, so that nothing unseen can land.
+        report(context, &client.post(&changes, &Submission::from(Reviewed::from(&plan)).on(plan.terms))?, true)
+    }
+}
+
+#[derive(Args)]
+pub struct TermsArgs {
+    /// Apply it at this time (such as "2027-01-31 22:00 Europe/Berlin") or, with `ready`, once its gates are met
+    #[arg(long, value_name = "TIME|ready")]
+    schedule: Option<Schedule>,
+    /// Skip order and soak; it is marked as an exception
+    #[arg(long)]
+    hotfix: bool,
+    /// In an emergency, skip every gate but a block; it takes the role override and a reason
+    #[arg(long)]
+    r#override: bool,
+}
+
+impl TermsArgs {
+    pub fn terms(&self) -> Terms {
+        Terms { hotfix: self.hotfix, r#override: self.r#override, schedule: self.schedule }
     }
 }
 
@@ -79,6 +104,7 @@ impl AcknowledgeArgs {
 pub fn report(context: &Context, change: &Change, plan_was_shown: bool) -> Result<()> {
     context.output.result(change, |change| plan_text::change(change, plan_was_shown))?;
     plan_text::warnings(&change.plan).iter().for_each(|warnings| context.output.note(warnings));
+    context.is_waiting.set(change.id.is_some());
     Ok(())
 }
 
@@ -133,7 +159,7 @@ impl Promote {
             prune,
             reason: plan.reason.clone(),
         };
-        plan.submit(context, &context.client()?, Request::Promote(promotion))
+        plan.submit(context, &context.client()?, Intent::Promote(promotion))
     }
 }
 
@@ -153,13 +179,13 @@ pub struct Pin {
 
 impl Pin {
     pub fn run(self, context: &Context) -> Result<()> {
-        let request = Request::Pin {
+        let intent = Intent::Pin {
             environment: self.env,
             references: self.references,
             acknowledge: self.losses.artifacts(),
             reason: self.plan.reason.clone(),
         };
-        self.plan.submit(context, &context.client()?, request)
+        self.plan.submit(context, &context.client()?, intent)
     }
 }
 
@@ -177,15 +203,15 @@ pub struct Unpin {
 
 impl Unpin {
     pub fn run(self, context: &Context) -> Result<()> {
-        let request =
-            Request::Unpin { environment: self.env, artifacts: self.artifacts, reason: self.plan.reason.clone() };
-        self.plan.submit(context, &context.client()?, request)
+        let intent =
+            Intent::Unpin { environment: self.env, artifacts: self.artifacts, reason: self.plan.reason.clone() };
+        self.plan.submit(context, &context.client()?, intent)
     }
 }
 
 #[derive(Args)]
 pub struct Undo {
-    /// The revision to undo [default: the latest]
+    /// The revision to undo [default: the latest that is not a freeze]
     revision: Option<u32>,
     /// The environment
     #[arg(long, short)]
@@ -203,7 +229,7 @@ impl Undo {
         plan.submit(
             context,
             &context.client()?,
-            Request::Undo { environment: env, revision, except, reason: plan.reason.clone() },
+            Intent::Undo { environment: env, revision, except, reason: plan.reason.clone() },
         )
     }
 }
@@ -230,7 +256,7 @@ impl Restore {
         plan.submit(
             context,
             &context.client()?,
-            Request::Restore { environment: env, at, pins_only, except, reason: plan.reason.clone() },
+            Intent::Restore { environment: env, at, pins_only, except, reason: plan.reason.clone() },
         )
     }
 }
@@ -251,10 +277,12 @@ pub struct Apply {
 
 impl Apply {
     pub fn run(self, context: &Context) -> Result<()> {
-        let mut reviewed: Reviewed = prompt::json_file(&self.file)?;
+        let saved: serde_json::Value = prompt::json_file(&self.file)?;
+        let read = json::convert::<Reviewed>(saved.clone()).and_then(|plan| Ok((plan, json::convert(saved)?)));
+        let (mut reviewed, terms) = read.map_err(|error| error.within(self.file.display()))?;
         reviewed.except.extend(self.except);
         reviewed.acknowledge = self.losses.added_to(reviewed.acknowledge);
         reviewed.reason = self.plan.reason.clone().or(reviewed.reason);
-        self.plan.submit(context, &context.client()?, Submission::Reviewed(reviewed))
+        self.plan.submit(context, &context.client()?, Submission::from(reviewed).on(terms))
     }
 }

@@ -8,12 +8,15 @@ use pinion_model::{
     },
     graph::{Graph, Group},
     page::Page,
-    plan::Request,
+    plan::Intent,
     reference::EnvironmentAt,
     time::Moment,
+    trends::{Figures, MEASURES, Trends},
 };
 
-use super::{PageArgs, change::PlanArgs, env_attributes::AttributesArgs, note_next_page, one_of, plan_text};
+use super::{
+    PageArgs, change::PlanArgs, env_attributes::AttributesArgs, env_gates::GatesArgs, note_next_page, one_of, plan_text,
+};
 use crate::{
     Context,
     client::{Client, query},
@@ -62,11 +65,23 @@ pub enum Env {
         /// Let only managers push to it
         #[arg(long, conflicts_with = "open")]
         closed: bool,
+        /// Stop following its upstream
+        #[arg(long, conflicts_with = "follow")]
+        no_follow: bool,
         /// Hold only its own pins
         #[arg(long, conflicts_with = "overlay")]
         explicit: bool,
         #[command(flatten)]
         plan: PlanArgs,
+    },
+    /// Show or change an environment's gates
+    Gates(Box<GatesArgs>),
+    /// Show how often an environment is promoted to, how fast, and how often that is undone
+    Trends {
+        env: Name,
+        /// How many weeks to cover
+        #[arg(long, default_value_t = 12)]
+        weeks: u32,
     },
     /// Show or change an environment's attributes
     Attributes(AttributesArgs),
@@ -95,19 +110,23 @@ pub struct SettingsArgs {
     /// Fall back to _default for artifacts that it does not pin itself
     #[arg(long)]
     overlay: bool,
+    /// Promote from its upstream automatically, through its gates
+    #[arg(long)]
+    follow: bool,
     /// What to do about a plan that would leave a dependency unmet; a new environment enforces
     #[arg(long, value_parser = one_of(DependencyPolicy::ALL, DependencyPolicy::as_str))]
     dependencies: Option<DependencyPolicy>,
 }
 
 impl SettingsArgs {
-    fn edit(self, no_upstream: bool, closed: bool, explicit: bool) -> SettingsEdit {
+    fn edit(self, [no_upstream, closed, explicit, no_follow]: [bool; 4]) -> SettingsEdit {
         SettingsEdit {
             upstream: (no_upstream || self.after.is_some()).then_some(self.after),
             open: (self.open || closed).then_some(self.open),
             overlay: (self.overlay || explicit).then_some(self.overlay),
             dependencies: self.dependencies,
-            archived: None,
+            follow: (self.follow || no_follow).then_some(self.follow),
+            ..SettingsEdit::default()
         }
     }
 }
@@ -123,13 +142,13 @@ impl Env {
             plan.submit(
                 context,
                 &client,
-                Request::Settings { environment, settings, since: None, reason: plan.reason.clone() },
+                Intent::Settings { environment, settings, since: None, reason: plan.reason.clone() },
             )
         };
         let archived = |archived| SettingsEdit { archived: Some(archived), ..SettingsEdit::default() };
         match self {
             Self::Create { name, settings } => {
-                let new = NewEnvironment { name, settings: settings.edit(false, false, false) };
+                let new = NewEnvironment { name, settings: settings.edit([false; 4]) };
                 output.result(&client.post(&client.in_project("environments"), &new)?, |it: &Environment| {
                     format!("Created {}.", it.summary.name)
                 })
@@ -143,8 +162,8 @@ impl Env {
                     client.get(&client.in_project(format!("environments/{env}/revisions{}", page.query([]))))?;
                 output.result(&page, history).map(|()| note_next_page(context, &page.next))
             }
-            Self::Edit { env, settings, no_upstream, closed, explicit, plan } => {
-                edit(env, settings.edit(no_upstream, closed, explicit), plan)
+            Self::Edit { env, settings, no_upstream, closed, explicit, no_follow, plan } => {
+                edit(env, settings.edit([no_upstream, closed, explicit, no_follow]), plan)
             }
             Self::Graph { env, artifact } => {
                 let query =
@@ -153,6 +172,9 @@ impl Env {
                     .result(&client.get(&client.in_project(format!("environments/{}/graph{query}", env.name)))?, graph)
             }
             Self::Attributes(attributes) => attributes.run(context, &client),
+            Self::Gates(gates) => gates.run(context, &client),
+            Self::Trends { env, weeks } => output
+                .result(&client.get(&client.in_project(format!("environments/{env}/trends?weeks={weeks}")))?, trends),
             Self::Archive { env, plan } => edit(env, archived(true), plan),
             Self::Unarchive { env, plan } => edit(env, archived(false), plan),
         }
@@ -193,10 +215,33 @@ fn history(page: &Page<Revision>) -> String {
     list(["REVISION", "TIME", "ACTOR", "CHANGE", "REASON"], page.items.iter().map(row), "No revisions.")
 }
 
-fn revision(RevisionDetail { revision: it, lines }: &RevisionDetail) -> String {
+fn trends(trends: &Trends) -> String {
+    let row = |name: String, it: &Figures| {
+        Vec::from_iter(
+            [name].into_iter().chain(MEASURES.map(|measure| (measure.of)(it).map_or("-".into(), |(_, words)| words))),
+        )
+    };
+    let headings = Vec::from_iter(["WEEK OF".into()].into_iter().chain(MEASURES.map(|it| it.name.to_uppercase())));
+    table(
+        [headings]
+            .into_iter()
+            .chain(trends.weeks.iter().map(|it| row(it.since.date(), it)))
+            .chain([row("all".into(), &trends.overall)]),
+    )
+}
+
+fn revision(RevisionDetail { revision: it, lines, evidence, review }: &RevisionDetail) -> String {
     let reason = or_blank(it.reason.as_ref().map(|reason| format!("Reason: {reason}\n")));
     let lines = table(lines.iter().flat_map(|edit| plan_text::edit_rows(edit, None)));
-    format!("{} (revision {}, by {} at {})\n{reason}{lines}", it.summary, it.revision, it.actor, it.at)
+    let request = or_blank(evidence.request.map(|id| format!("Request: {id}\n")));
+    let exception = or_blank(it.exception.map(|exception| {
+        format!("Exception: {}, {}\n", exception.in_words(), super::exceptions::reviewed(review.as_ref()))
+    }));
+    let gates = plan_text::gates(&evidence.gates);
+    format!(
+        "{} (revision {}, by {} at {})\n{reason}{request}{exception}{lines}{gates}",
+        it.summary, it.revision, it.actor, it.at
+    )
 }
 
 fn graph(Graph { groups, missing }: &Graph) -> String {

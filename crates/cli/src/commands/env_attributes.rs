@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use pinion_model::{Error, Name, Result, plan::Request};
+use pinion_model::{Error, Name, Result, plan::Intent};
 use serde_json::Value;
 
 use super::{change::PlanArgs, env::get};
@@ -47,6 +47,6 @@ impl AttributesArgs {
         attributes.retain(|key, _| !self.unset.contains(key));
         attributes.extend(self.set);
         let (since, reason) = (Some(now.summary.revision), self.plan.reason.clone());
-        self.plan.submit(context, client, Request::Attributes { environment: self.env, attributes, since, reason })
+        self.plan.submit(context, client, Intent::Attributes { environment: self.env, attributes, since, reason })
     }
 }

@@ -3,22 +3,29 @@
 mod artifacts;
 mod audit;
 mod change;
+mod checks;
 mod env;
 mod env_attributes;
+mod env_gates;
+mod exceptions;
 mod files;
 mod inspect;
 mod login;
 pub(crate) mod plan_text;
 mod project;
 mod push;
+mod requests;
 mod status;
 mod token;
 mod user;
+mod verify;
+mod webhook;
 
 use clap::{Args, Subcommand};
 use pinion_model::{
     Name, Result,
     access::{Grant, Role},
+    request::Response,
 };
 
 use crate::Context;
@@ -39,6 +46,34 @@ pub enum Command {
     Restore(change::Restore),
     /// Apply a plan that `--dry-run --json` printed
     Apply(change::Apply),
+    /// Stop all changes to an environment now, or set a freeze for some time
+    Freeze(env_gates::Freeze),
+    /// Lift the stop of an environment, or a freeze
+    Unfreeze(env_gates::Freeze),
+    /// List the requests that wait, or show one
+    Requests(requests::Requests),
+    /// List what waits for you: requests to approve and exceptions to review
+    Inbox,
+    /// Approve a request; it applies when its last gate is met
+    Approve(requests::Approve),
+    /// Reject a request
+    Reject(requests::Respond),
+    /// Withdraw a request of your own
+    Withdraw(requests::Respond),
+    /// Comment on a request
+    Comment(requests::Respond),
+    /// Wait until a request has been applied or has ended
+    Wait(requests::Wait),
+    /// Report the result of a check
+    Report(checks::Report),
+    /// Keep every plan from pinning a version
+    Block(checks::Block),
+    /// Let a blocked version be pinned again
+    Unblock(checks::Unblock),
+    /// List the blocked versions
+    Blocks,
+    /// List the changes that went past gates and have not been reviewed, or review one
+    Exceptions(exceptions::Exceptions),
     /// Show what is where
     Status(status::Status),
     /// Print what differs between two versions, as a unified diff
@@ -47,7 +82,7 @@ pub enum Command {
     Compare(inspect::Compare),
     /// Find environments, artifacts and versions
     Search(inspect::Search),
-    /// Print changes as they happen; with --json, one object a line
+    /// Print changes, requests, checks and blocks as they happen; with --json, one object a line
     Events(inspect::Events),
     /// Create, show and edit environments
     #[command(subcommand)]
@@ -66,9 +101,12 @@ pub enum Command {
     Digest(files::Digest),
     /// List the files that a push would take, and those left out with their rule; needs no server
     Files(files::Files),
-    /// Read the audit log
+    /// Read, export and verify the audit log
     #[command(subcommand)]
     Audit(audit::Audit),
+    /// Send the project's events to other systems
+    #[command(subcommand)]
+    Webhook(webhook::Webhook),
     /// Create and list projects
     #[command(subcommand)]
     Project(project::Project),
@@ -101,6 +139,21 @@ impl Command {
             Self::Events(command) => command.run(context),
             Self::Apply(command) => command.run(context),
             Self::Status(command) => command.run(context),
+            Self::Freeze(command) => command.set(context),
+            Self::Unfreeze(command) => command.lift(context),
+            Self::Requests(command) => command.run(context),
+            Self::Inbox => requests::inbox(context),
+            Self::Approve(command) => command.run(context),
+            Self::Reject(command) => command.run(context, Response::Reject),
+            Self::Withdraw(command) => command.run(context, Response::Withdraw),
+            Self::Comment(command) => command.run(context, Response::Comment),
+            Self::Wait(command) => command.run(context),
+            Self::Report(command) => command.run(context),
+            Self::Block(command) => command.run(context),
+            Self::Unblock(command) => command.run(context),
+            Self::Blocks => checks::blocks(context),
+            Self::Exceptions(command) => command.run(context),
+            Self::Webhook(command) => command.run(context),
             Self::Env(command) => command.run(context),
             Self::Artifacts(command) => command.run(context),
             Self::Versions(command) => command.run(context),
@@ -132,9 +185,10 @@ pub struct PageArgs {
 
 impl PageArgs {
     /// The query of a page, with the list's own `filters`.
-    fn query<const N: usize>(&self, filters: [(&str, Option<String>); N]) -> String {
-        let paging = crate::client::query([("limit", Some(self.limit.to_string())), ("cursor", self.cursor.clone())]);
-        format!("{paging}&{}", &crate::client::query(filters)[1..])
+    fn query<'a>(&self, filters: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+        crate::client::query(
+            [("limit", Some(self.limit.to_string())), ("cursor", self.cursor.clone())].into_iter().chain(filters),
+        )
     }
 }
 

@@ -2,6 +2,7 @@
 
 use pinion_model::{
     Digest,
+    gate::{GateResult, Schedule},
     plan::{Change, Conflict, Edit, Line, Plan, Reason},
     provenance::{Commit, short_commit},
     words::{count, list},
@@ -57,26 +58,73 @@ fn lines(plan: &Plan, heading: impl Fn(&[Line]) -> String) -> String {
     text
 }
 
+/// Its lines and gates.
+pub fn bound(plan: &Plan) -> String {
+    lines(plan, |lines| format!("{} in {}", count(lines.len(), "change"), lines[0].environment)) + &gates(&plan.gates)
+}
+
 pub fn plan(plan: &Plan) -> String {
-    let text = lines(plan, |lines| format!("{} in {}", count(lines.len(), "change"), lines[0].environment));
-    text + &warnings(plan).unwrap_or_default()
+    let waits = if plan.allowed && plan.waits {
+        format!("It would wait as a request{}.\n", schedule(plan))
+    } else {
+        String::new()
+    };
+    bound(plan) + &waits + &warnings(plan).unwrap_or_default()
+}
+
+fn schedule(plan: &Plan) -> String {
+    match plan.terms.schedule {
+        Some(Schedule::At(time)) => format!(", until {} at the earliest", time.in_words()),
+        _ => String::new(),
+    }
+}
+
+pub fn gates(gates: &[GateResult]) -> String {
+    let rows = |it: &GateResult| {
+        let remedy = it.remedy.as_ref().map(|remedy| [String::new(), String::new(), remedy.clone()]);
+        [[format!("  {}", it.title), it.state.in_words().into(), it.detail.clone()]].into_iter().chain(remedy)
+    };
+    let of_one =
+        |gates: &[GateResult]| format!("Gates of {}\n{}", gates[0].environment, table(gates.iter().flat_map(rows)));
+    gates.chunk_by(|a, b| a.environment == b.environment).map(of_one).collect()
 }
 
 pub fn refusal(refused: &Plan) -> String {
-    let cause = if refused.has_blocking_conflict() { "leave dependencies unmet" } else { "lose something" };
-    format!("{}error: The plan would {cause}, so nothing was changed.", plan(refused))
+    let (cause, hint) = match refused.refusing_gates().next() {
+        _ if refused.has_blocking_conflict() => ("would leave dependencies unmet", ""),
+        Some(_) if refused.lacks_only_time() => {
+            ("does not meet the gates yet", "\nWith --schedule ready it waits, and applies once it does.")
+        }
+        Some(_) => ("does not meet the gates", ""),
+        None => ("would lose something", ""),
+    };
+    format!("{}error: The plan {cause}, so nothing was changed.{hint}", plan(refused))
 }
 
 /// With `brief`, only what was done, for someone who has just read the plan.
 pub fn change(change: &Change, brief: bool) -> String {
+    if let Some(id) = change.id {
+        let plan = &change.plan;
+        let shown = if brief { String::new() } else { bound(plan) };
+        return format!(
+            "{shown}Nothing has changed yet. It waits as request {id}{}. `pinion wait {id}` follows it.",
+            schedule(plan)
+        );
+    }
     let done = |environment| {
         let revision = change.revisions.iter().find(|revision| revision.environment == environment);
         or_blank(revision.map(|it| format!("{} (revision {})", it.summary, it.revision)))
     };
-    match brief {
+    let text = match brief {
         true => change.revisions.iter().map(|revision| done(revision.environment.clone()) + "\n").collect(),
         false => lines(&change.plan, |lines| done(lines[0].environment.clone())),
-    }
+    };
+    text + &or_blank(
+        change
+            .plan
+            .exception
+            .map(|it| format!("It is marked as an exception ({}), for someone else to review.", it.in_words())),
+    )
 }
 
 pub fn warnings(plan: &Plan) -> Option<String> {

@@ -21,7 +21,7 @@ use pinion_model::{
 use rayon::prelude::*;
 
 use super::{
-    change::{AcknowledgeArgs, report},
+    change::{AcknowledgeArgs, TermsArgs, report},
     plan_text,
 };
 use crate::{
@@ -49,6 +49,8 @@ pub struct Push {
     allow_older: bool,
     #[command(flatten)]
     losses: AcknowledgeArgs,
+    #[command(flatten)]
+    terms: TermsArgs,
     /// Store the content of links that lead out of the artifact
     #[arg(long)]
     follow_links: bool,
@@ -160,6 +162,7 @@ impl Push {
             reason,
             allow_older: self.allow_older,
             acknowledge: self.losses.artifacts(),
+            terms: self.terms.terms(),
             dry_run: self.dry_run,
         })
     }

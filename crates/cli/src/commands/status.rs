@@ -2,7 +2,7 @@
 
 use clap::Args;
 use pinion_model::{
-    Result,
+    Result, Time,
     matrix::{Cell, Matrix},
 };
 
@@ -16,7 +16,7 @@ pub struct Status {
     /// Only artifacts of this kind
     #[arg(long)]
     kind: Option<String>,
-    /// Only artifacts that differ from an upstream or have a conflict
+    /// Only artifacts that differ from an upstream, have a conflict or are blocked
     #[arg(long, short)]
     differences: bool,
     #[command(flatten)]
@@ -28,10 +28,13 @@ fn cell(cell: &Cell) -> String {
     let conflict = (!cell.violations.is_empty()).then(|| "conflict".into());
     let words = [
         cell.pin.as_ref().map(|pin| pin.push.digest.short()),
+        cell.block.as_ref().map(|_| "blocked".into()),
         cell.hotfix.then(|| "hotfix".into()),
         cell.standing_in_words(),
         inherited,
         conflict,
+        cell.held.then(|| "held".into()),
+        cell.request.map(|id| format!("request {id}")),
     ];
     let words: Vec<String> = words.into_iter().flatten().collect();
     if words.is_empty() { "-".into() } else { words.join(" ") }
@@ -47,10 +50,17 @@ impl Status {
         ]);
         let matrix: Matrix = client.get(&client.in_project(format!("matrix{query}")))?;
         context.output.result(&matrix, |matrix| {
-            let columns = matrix
-                .columns
-                .iter()
-                .map(|it| format!("{} (revision {})", it.environment.name, it.environment.revision));
+            let columns = matrix.columns.iter().map(|it| {
+                let frozen = it
+                    .environment
+                    .settings
+                    .gates
+                    .frozen(Time::now())
+                    .ok()
+                    .flatten()
+                    .map(|frozen| format!(", {}", frozen.word()));
+                format!("{} (revision {}{})", it.environment.name, it.environment.revision, frozen.unwrap_or_default())
+            });
             let rows = matrix
                 .rows
                 .iter()

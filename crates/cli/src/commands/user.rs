@@ -42,6 +42,8 @@ pub enum User {
     Disable { name: Name },
     /// Let a disabled account in again
     Enable { name: Name },
+    /// Set the addresses that a person commits under, so that they cannot approve their own commits
+    Emails { name: Name, emails: Vec<String> },
     /// Set your own password
     Password {
         /// Read the new password from standard input and, on a second line, the current one
@@ -67,8 +69,10 @@ fn roles(user: &people::User) -> String {
 }
 
 fn users(page: &Page<people::User>) -> String {
-    let row = |user: &people::User| [user.name.to_string(), user.standing().into(), joined(&user.grants)];
-    list(["NAME", "ACCOUNT", "ROLES"], page.items.iter().map(row), "No users.")
+    let row = |user: &people::User| {
+        [user.name.to_string(), user.standing().into(), joined(&user.grants), joined(&user.emails)]
+    };
+    list(["NAME", "ACCOUNT", "ROLES", "ADDRESSES"], page.items.iter().map(row), "No users.")
 }
 
 /// Standard output gets only the link, so that a script can pass it on.
@@ -85,7 +89,11 @@ impl User {
         let (client, output) = (context.client()?, context.output);
         let grant_of = |args: GrantArgs| (args.name, args.scope.grant(args.role, context, &client.project));
         let set_disabled = |name, disabled| {
-            let user = client.send(Method::PATCH, &format!("/users/{name}"), &UserEdit { disabled })?;
+            let user = client.send(
+                Method::PATCH,
+                &format!("/users/{name}"),
+                &UserEdit { disabled: Some(disabled), emails: None },
+            )?;
             output.result(&user, |user: &people::User| {
                 format!("{} is {}.", user.name, if disabled { "disabled" } else { "enabled" })
             })
@@ -118,6 +126,16 @@ impl User {
             }
             Self::Disable { name } => set_disabled(name, true),
             Self::Enable { name } => set_disabled(name, false),
+            Self::Emails { name, emails } => {
+                let user = client.send(
+                    Method::PATCH,
+                    &format!("/users/{name}"),
+                    &UserEdit { disabled: None, emails: Some(emails) },
+                )?;
+                output.result(&user, |it: &people::User| {
+                    format!("Addresses of {}: {}.", it.name, pinion_model::words::all_or_none(&it.emails))
+                })
+            }
             Self::Password { password_stdin } => {
                 let change = match password_stdin {
                     true => PasswordChange {

@@ -15,7 +15,7 @@ use pinion_model::{
 use super::resolve;
 use crate::{Actor, Engine, blobs};
 
-type Content = BoxStream<'static, Result<Bytes>>;
+pub type Content = BoxStream<'static, Result<Bytes>>;
 
 pub struct Download {
     pub digest: Digest,

@@ -14,7 +14,7 @@ use pinion_model::{
     version::{ArtifactSummary, Push},
 };
 
-pub use self::download::Download;
+pub use self::download::{Content, Download};
 pub(crate) use self::{commits::between, resolve::resolve};
 use crate::{
     Actor, Engine,

@@ -55,13 +55,28 @@ async fn versions(
         .await?;
     pins.sort_by_key(|(environment, ..)| visible.iter().position(|it| it.name == *environment));
 
+    let blocks =
+        crate::blocks::of(db, &project.name, &first_pushes.iter().map(|(push, _)| (artifact, push.digest)).collect())
+            .await?;
     let version = |(push, Json(scm)): (Push, _)| {
         let Push { digest, version_number, label, dependencies, pushed_at: created_at, creator, .. } = push;
         let pinning = pins.iter().filter(|(_, pinned, _)| *pinned == digest);
         let environments = pinning.clone().map(|(environment, ..)| environment.clone()).collect();
         let inherited_in =
             pinning.filter(|(.., inherited)| *inherited).map(|(environment, ..)| environment.clone()).collect();
-        Version { digest, version_number, label, dependencies, created_at, creator, scm, environments, inherited_in }
+        let block = blocks.get(&(artifact.clone(), digest)).cloned();
+        Version {
+            digest,
+            version_number,
+            label,
+            dependencies,
+            created_at,
+            creator,
+            scm,
+            environments,
+            inherited_in,
+            block,
+        }
     };
     Ok(first_pushes.into_iter().map(version).collect())
 }
@@ -127,6 +142,7 @@ impl Engine {
             needed_by: dependants(&mut db, &project, &artifact).await?,
             stays: stays(&mut db, &project, &artifact, push.digest).await?,
             files: self.files(&mut db, push.digest).await?,
+            checks: crate::checks::latest(&mut db, &project, &artifact, push.digest).await?,
             pushes: pushes.bind(&artifact).bind(push.digest).bind(NEWEST_SHOWN).all(&mut db).await?,
             artifact,
         })

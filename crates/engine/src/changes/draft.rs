@@ -1,4 +1,4 @@
-//! From a request to a draft.
+//! From an intent to a draft.
 
 use std::sync::Arc;
 
@@ -8,17 +8,17 @@ use pinion_model::{
     environment::{Attributes, Environment, EnvironmentSummary, Settings},
     name::DEFAULT_ENVIRONMENT,
     plan::{
-        Action, Draft, Environments, Promotion, Proposal, Request, Wish, draft_promotion, draft_restore, draft_undo,
+        Action, Draft, Environments, Intent, Promotion, Proposal, Wish, draft_promotion, draft_restore, draft_undo,
     },
     time::Moment,
+    words::prose,
 };
-
 use serde_json::Value;
 
 use crate::{
     artifacts::{require_artifacts, resolve},
     db::{Connection, json_text},
-    environments::{check_settings, load_at, load_current},
+    environments::{check_settings, latest_change, load_at, load_current},
     project::ProjectView,
 };
 
@@ -27,25 +27,26 @@ const MAX_ATTRIBUTE_BYTES: usize = 1 << 20;
 const MAX_ATTRIBUTE_DEPTH: usize = 64;
 
 /// The environment, if the actor may do this to it.
-pub(super) fn target<'a>(project: &'a ProjectView, name: &Name, action: Action) -> Result<&'a EnvironmentSummary> {
+pub(crate) fn target<'a>(project: &'a ProjectView, name: &Name, action: Action) -> Result<&'a EnvironmentSummary> {
     let (right, doing) = match action {
         Action::Promote => (Right::Release, "promote to"),
         Action::Push | Action::Pin | Action::Unpin => (Right::Release, "change the pins of"),
         Action::Undo | Action::Restore => (Right::Release, "take back changes in"),
         Action::Attributes => (Right::Release, "edit the attributes of"),
+        Action::Freeze => (Right::Release, "set or lift freezes in"),
         Action::Create | Action::Settings => (Right::Administer, "edit the settings of"),
     };
     project.environment(name, right, doing)
 }
 
-pub(super) async fn from_request(
+pub(crate) async fn from_intent(
     db: &mut Connection,
     project: &ProjectView,
-    request: &Request,
+    intent: &Intent,
 ) -> Result<(Draft, Environments)> {
-    let draft = match request {
-        Request::Promote(promotion) => return from_promotion(db, project, promotion).await,
-        Request::Pin { environment, references, acknowledge, reason } => {
+    let draft = match intent {
+        Intent::Promote(promotion) => return from_promotion(db, project, promotion).await,
+        Intent::Pin { environment, references, acknowledge, reason } => {
             target(project, environment, Action::Pin)?;
             let mut proposals = Vec::new();
             for reference in references {
@@ -54,18 +55,18 @@ pub(super) async fn from_request(
             }
             Draft { acknowledge: acknowledge.clone(), ..Draft::new(Action::Pin, reason.clone(), proposals) }
         }
-        Request::Unpin { environment, artifacts, reason } => {
+        Intent::Unpin { environment, artifacts, reason } => {
             target(project, environment, Action::Unpin)?;
             require_artifacts(db, project, artifacts).await?;
             let proposals = artifacts.iter().map(|artifact| Proposal::chosen(environment, Wish::unpin(artifact)));
             Draft::new(Action::Unpin, reason.clone(), proposals.collect())
         }
-        Request::Undo { environment, revision, except, reason } => {
+        Intent::Undo { environment, revision, except, reason } => {
             let mut draft = undo(db, project, target(project, environment, Action::Undo)?, *revision).await?;
             draft.except(except)?;
             Draft { reason: reason.clone(), ..draft }
         }
-        Request::Restore { environment, at, pins_only, except, reason } => {
+        Intent::Restore { environment, at, pins_only, except, reason } => {
             let summary = target(project, environment, Action::Restore)?;
             let (then, now) =
                 (load_at(db, project, summary, Some(*at)).await?, load_at(db, project, summary, None).await?);
@@ -78,15 +79,29 @@ pub(super) async fn from_request(
             draft.except(except)?;
             Draft { reason: reason.clone(), ..draft }
         }
-        Request::Attributes { environment, attributes, since, reason } => {
+        Intent::Attributes { environment, attributes, since, reason } => {
             target(project, environment, Action::Attributes)?;
             let proposal = Proposal::chosen(environment, attributes_wish(attributes)?).seen_at(*since);
             Draft::new(Action::Attributes, reason.clone(), vec![proposal])
         }
-        Request::Settings { environment, settings, since, reason } => {
+        Intent::Settings { environment, settings, since, reason } => {
             let to = settings.applied_to(&target(project, environment, Action::Settings)?.settings);
             let proposal = Proposal::chosen(environment, settings_wish(project, environment, &to)?).seen_at(*since);
             Draft::new(Action::Settings, reason.clone(), vec![proposal])
+        }
+        Intent::Freeze { environment, window, reason } | Intent::Unfreeze { environment, window, reason } => {
+            let mut to = target(project, environment, Action::Freeze)?.settings.clone();
+            match intent {
+                Intent::Freeze { .. } => {
+                    to.gates.freeze(window, prose("reason", reason.as_deref())?, project.engine.now())?
+                }
+                _ => to.gates.lift(window, project.engine.now()).map_err(|error| error.within(environment))?,
+            }
+            Draft::new(
+                Action::Freeze,
+                reason.clone(),
+                vec![Proposal::chosen(environment, settings_wish(project, environment, &to)?)],
+            )
         }
     };
     let before = load_affected(db, project, &draft.proposals).await?;
@@ -115,7 +130,10 @@ async fn undo(
     summary: &EnvironmentSummary,
     revision: Option<u32>,
 ) -> Result<Draft> {
-    let revision = revision.unwrap_or(summary.revision as u32);
+    let revision = match revision {
+        Some(revision) => revision,
+        None => latest_change(db, &project.name, &summary.name).await?.revision as u32,
+    };
     let earlier = revision.checked_sub(1).ok_or_else(|| {
         Error::invalid(format!("Revision 0 is the creation of {}, which cannot be undone.", summary.name))
             .remedy("Archive it instead.")
@@ -148,9 +166,11 @@ async fn fallback(
     Ok(load_current(db, project, default).await?.into_values().next())
 }
 
-/// Settings take an admin, by whichever action they come.
-pub(super) fn settings_wish(project: &ProjectView, environment: &Name, to: &Settings) -> Result<Wish> {
-    check_settings(project, environment, &target(project, environment, Action::Settings)?.settings, to)?;
+/// Freezes take a manager and other settings an admin, by whichever action they come.
+pub(crate) fn settings_wish(project: &ProjectView, environment: &Name, to: &Settings) -> Result<Wish> {
+    let only_freezes = project.find(environment).is_some_and(|it| it.settings.differs_only_in_freezes(to));
+    let action = if only_freezes { Action::Freeze } else { Action::Settings };
+    check_settings(project, environment, &target(project, environment, action)?.settings, to)?;
     Ok(Wish::Settings(to.clone()))
 }
 

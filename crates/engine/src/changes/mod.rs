@@ -1,23 +1,24 @@
 //! The one way to change an environment: authorize, evaluate, then write lines, revision, history and event together.
 
 mod draft;
+mod facts;
 mod foresight;
+mod holds;
 mod reviewed;
 mod store;
 
 use pinion_model::{
-    Code, Error, Name, Result,
-    plan::{self, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Submission},
+    Code, Error, Name, Result, Time,
+    plan::{self, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Subject, Submission},
 };
 
-pub(crate) use self::{draft::load_affected, foresight::foresee, store::store};
-use crate::{
-    Actor, Engine,
-    db::Connection,
-    environments::load_revision,
-    project::{ProjectView, require_member},
-    write::Write,
+pub(crate) use self::{
+    draft::{from_intent, load_affected, settings_wish, target},
+    facts::judge,
+    holds::{held, hold},
+    store::store,
 };
+use crate::{Actor, Engine, db::Connection, environments::load_revision, project::ProjectView, requests, write::Write};
 
 impl Engine {
     /// What [`Engine::change`] would do. Changes nothing.
@@ -25,18 +26,17 @@ impl Engine {
         let (mut db, project) = self.read(actor, project).await?;
         let (draft, before) = draft_of(&mut db, &project, submission).await?;
         let mut evaluation = evaluate(&mut db, &project, draft, &before).await?;
-        foresee(&mut db, &project, &mut evaluation).await?;
+        examine(&mut db, &project, &mut evaluation, self.now()).await?;
         Ok(visible_part(&project, evaluation.plan, Vec::new()).plan)
     }
 
-    /// Applies a reviewed plan, or plans and applies in one step.
+    /// Applies a reviewed plan, or plans and applies in one step. One that must wait becomes a request.
     pub async fn change(&self, actor: &Actor, project: &Name, submission: &Submission) -> Result<Change> {
-        require_member(actor, project)?;
         self.write(actor, Some(project), submission, |mut write| async move {
             let project = write.project(project).await?;
             let (draft, before) = draft_of(&mut write.db, &project, submission).await?;
             let mut evaluation = evaluate(&mut write.db, &project, draft, &before).await?;
-            foresee(&mut write.db, &project, &mut evaluation).await?;
+            examine(&mut write.db, &project, &mut evaluation, write.now).await?;
             apply(write, &project, evaluation).await
         })
         .await
@@ -49,10 +49,11 @@ async fn draft_of(
     project: &ProjectView,
     submission: &Submission,
 ) -> Result<(Draft, Environments)> {
-    match submission {
-        Submission::Request(request) => draft::from_request(db, project, request).await,
-        Submission::Reviewed(plan) => reviewed::from_reviewed(db, project, plan).await,
-    }
+    let (draft, before) = match &submission.subject {
+        Subject::Intent(intent) => draft::from_intent(db, project, intent).await?,
+        Subject::Reviewed(plan) => reviewed::from_reviewed(db, project, plan).await?,
+    };
+    Ok((Draft { terms: submission.terms, ..draft }, before))
 }
 
 /// The pure evaluation, with a stale plan turned into a refusal that says who moved what.
@@ -74,15 +75,31 @@ pub(crate) async fn evaluate(
         "The plan is stale: {} changed {subject} in {environment} in revision {revision} at {}{now}.{others}",
         mover.actor, mover.at
     );
-    Err(Error::new(Code::StalePlan, detail).remedy("Nothing was changed. Review a new plan."))
+    let stale = Error::new(Code::StalePlan, detail).remedy("Nothing was changed. Review a new plan.");
+    Err(Error { environment: Some(environment.clone()), ..stale })
 }
 
-/// Stores and commits an evaluated plan, unless something refuses it.
+/// Adds to a new plan what only history can tell: its losses, its untried pairs and how it stands with the gates.
+pub(crate) async fn examine(
+    db: &mut Connection,
+    project: &ProjectView,
+    evaluation: &mut Evaluation,
+    now: Time,
+) -> Result<()> {
+    facts::check_terms(project, &evaluation.plan, now)?;
+    foresight::foresee(db, project, evaluation).await?;
+    judge(db, project, &mut evaluation.plan, None, now).await
+}
+
+/// Stores and commits an examined plan, or files it as a request, unless something refuses it.
 pub(crate) async fn apply(mut write: Write, project: &ProjectView, evaluation: Evaluation) -> Result<Change> {
     if !evaluation.plan.allowed {
         return Err(visible_part(project, evaluation.plan, Vec::new()).plan.into_refusal());
     }
-    let revisions = store(&mut write, &evaluation).await?;
+    if evaluation.plan.waits {
+        return requests::file(write, project, evaluation.plan).await;
+    }
+    let revisions = store(&mut write, project, &evaluation, None).await?;
     let change = write.commit(visible_part(project, evaluation.plan, revisions)).await?;
     project.engine.0.environments.keep(evaluation.after.values());
     Ok(change)
@@ -92,6 +109,7 @@ pub(crate) async fn apply(mut write: Write, project: &ProjectView, evaluation: E
 pub(crate) fn visible_part(project: &ProjectView, mut plan: Plan, mut revisions: Vec<NewRevision>) -> Change {
     plan.lines.retain(|line| project.sees_pins_of(&line.environment));
     plan.conflicts.retain(|conflict| project.sees_pins_of(&conflict.environment));
+    plan.gates.retain(|gate| project.sees_pins_of(&gate.environment));
     revisions.retain(|revision| project.sees_pins_of(&revision.environment));
-    Change { plan, revisions }
+    Change { plan, revisions, id: None }
 }

@@ -82,7 +82,8 @@ pub(super) async fn from_reviewed(
                 attributes_wish(to)?
             }
             (action, ReviewedEdit::Settings { to }, _)
-                if action == Action::Settings || then.is_some_and(|it| it.summary.settings == *to) =>
+                if matches!(action, Action::Settings | Action::Freeze)
+                    || then.is_some_and(|it| it.summary.settings == *to) =>
             {
                 settings_wish(project, &line.environment, to)?
             }

@@ -3,84 +3,70 @@
 use std::collections::BTreeSet;
 
 use pinion_model::{
-    Digest, Name, Result,
+    Result,
     environment::Environment,
-    event::EventEntry,
-    plan::{Edit, Environments, Evaluation, Line, Loss, NewRevision, Plan, Source, summarize},
+    event::{ChangeDetails, EventEntry, RecordedLine},
+    gate::Evidence,
+    plan::{Environments, Evaluation, Loss, NewRevision, Plan, Reason, summarize},
 };
-use serde::Serialize;
 
 use crate::{
+    audit::About,
     db::{Json, Rows, sql},
+    project::ProjectView,
     write::Write,
 };
 
-/// What the audit log holds of a change to one environment: enough to replay it.
-#[derive(Serialize)]
-struct Details<'a> {
-    source: &'a Option<Source>,
-    state: Digest,
-    lines: Vec<RecordedLine<'a>>,
-    conflicts: Vec<&'a str>,
-    /// The losses that the actor accepted.
-    losses: Vec<&'a str>,
-}
-
-#[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum RecordedLine<'a> {
-    Pin {
-        artifact: &'a Name,
-        from: Option<Digest>,
-        to: Option<Digest>,
-        inherited: bool,
-        commit: Option<&'a str>,
-    },
-    #[serde(untagged)]
-    Other(&'a Edit),
-}
-
-impl<'a> From<&'a Line> for RecordedLine<'a> {
-    fn from(line: &'a Line) -> Self {
-        let Some(edit) = line.pin() else { return Self::Other(&line.edit) };
-        let commit = edit.to_push.as_ref().and_then(|push| push.commit.as_deref());
-        Self::Pin { artifact: &edit.artifact, from: edit.from, to: edit.to, inherited: edit.inherited, commit }
-    }
-}
-
-pub async fn store(write: &mut Write, Evaluation { plan, after, .. }: &Evaluation) -> Result<Vec<NewRevision>> {
+/// `request` is the one that the plan has waited as, if it has.
+pub async fn store(
+    write: &mut Write,
+    project: &ProjectView,
+    Evaluation { plan, after, .. }: &Evaluation,
+    request: Option<i64>,
+) -> Result<Vec<NewRevision>> {
     // In the order of the lines, so that `_default` comes before the overlays that follow it.
     let mut changed: Vec<&Environment> = after.values().map(|it| &**it).collect();
     changed.sort_by_cached_key(|it| plan.lines.iter().position(|line| line.environment == it.summary.name));
     let mut revisions = Vec::new();
     for environment in changed {
-        revisions.push(store_revision(write, plan, environment).await?);
+        let in_force = project.find(&environment.summary.name).map(|it| it.settings.gates.clone()).unwrap_or_default();
+        let gates = plan.gates.iter().filter(|it| it.environment == environment.summary.name).cloned().collect();
+        revisions.push(store_revision(write, plan, environment, Evidence { in_force, gates, request }).await?);
     }
     store_pins(write, plan, after).await?;
+    super::holds::update(write, project, plan).await?;
     Ok(revisions)
 }
 
-async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environment) -> Result<NewRevision> {
+async fn store_revision(
+    write: &mut Write,
+    plan: &Plan,
+    environment: &Environment,
+    evidence: Evidence,
+) -> Result<NewRevision> {
     let Environment { summary: it, last_moved, .. } = environment;
     let summary = summarize(plan, &it.name);
+    let lines = || plan.lines.iter().filter(|line| line.environment == it.name);
+    let exception = plan.exception.filter(|_| lines().any(|line| line.reason != Reason::Inheritance));
     let entry = EventEntry {
+        request: evidence.request,
+        exception,
         environment: Some(it.name.clone()),
         revision: Some(it.revision),
         reason: plan.reason.clone(),
         ..write.entry(plan.action.as_str(), summary.clone())
     };
-    let lines = plan.lines.iter().filter(|line| line.environment == it.name).map(RecordedLine::from).collect();
-    let conflicts = plan
-        .conflicts
-        .iter()
-        .filter(|conflict| conflict.environment == it.name)
-        .map(|it| it.message.as_str())
-        .collect();
+    let artifacts = lines().filter_map(|line| Some(line.pin()?.artifact.clone())).collect();
+    let about = About { artifacts, changes_gates: evidence.in_force != it.settings.gates, ..About::default() };
+    let conflicts =
+        plan.conflicts.iter().filter(|conflict| conflict.environment == it.name).map(|it| it.message.clone()).collect();
     let is_accepted = |loss: &&Loss| loss.place.environment == it.name && plan.acknowledge.covers(&loss.place.artifact);
     let excepted: BTreeSet<_> = plan.excepted_artifacts().collect();
     let losses = plan.losses.iter().filter(is_accepted).filter(|loss| !excepted.contains(&loss.place.artifact));
-    let losses = losses.map(|loss| loss.message.as_str()).collect();
-    let event = write.record_entry(entry, Details { source: &plan.source, state: it.state, lines, conflicts, losses });
+    let losses = losses.map(|loss| loss.message.clone()).collect();
+    let (source, lines) = (plan.source.clone(), lines().map(RecordedLine::from).collect());
+    let event =
+        write.record_about(entry, about, ChangeDetails { source, state: it.state, lines, conflicts, losses, evidence });
 
     sql("INSERT INTO environments (project, name, id, first_event, revision) VALUES ($1, $2, $3, $4, $5)
          ON CONFLICT (project, name) DO UPDATE SET revision = excluded.revision")
@@ -93,8 +79,8 @@ async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environmen
     .await?;
     let sets_attributes = it.revision > 0 && last_moved.attributes == it.revision;
     sql("INSERT INTO revisions (project, environment, revision, at, actor, action, summary, source, reason, state, event,
-                                settings, settings_revision, attributes_revision, attributes)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)")
+                                settings, settings_revision, attributes_revision, attributes, exception)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)")
     .bind(&plan.project)
     .bind(&it.name)
     .bind(it.revision)
@@ -109,9 +95,11 @@ async fn store_revision(write: &mut Write, plan: &Plan, environment: &Environmen
     .bind(Json(&it.settings))
     .bind(last_moved.settings)
     .bind(last_moved.attributes)
-    .bind(sets_attributes.then_some(Json(&environment.attributes)))
-    .execute(&mut write.db)
-    .await?;
+    .bind(sets_attributes.then_some(Json(&environment.attributes))).bind(exception).execute(&mut write.db).await?;
+    if exception.is_some() {
+        let list = sql("INSERT INTO exceptions (project, event, environment, revision) VALUES ($1, $2, $3, $4)");
+        list.bind(&plan.project).bind(event).bind(&it.name).bind(it.revision).execute(&mut write.db).await?;
+    }
     Ok(NewRevision { environment: it.name.clone(), revision: it.revision, state: it.state, summary })
 }
 

@@ -1,6 +1,15 @@
 //! How each type of the model is stored.
 
-use pinion_model::{Digest, Error, FileHash, Name, Result, Time, access::Role, label::Label, plan::Action};
+use pinion_model::{
+    Digest, Error, FileHash, Name, Result, Time,
+    access::Role,
+    check::Outcome,
+    gate::{Exception, Schedule},
+    label::Label,
+    plan::Action,
+    request::Status,
+    webhook::{DeliveryStatus, WebhookFormat},
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::query::{Columns, FromColumns, RawQuery};
@@ -80,7 +89,20 @@ macro_rules! stored_as_text {
     )+};
 }
 
-stored_as_text!(Action, Digest, FileHash, Label, Name, Role);
+stored_as_text!(
+    Action,
+    DeliveryStatus,
+    Digest,
+    Exception,
+    FileHash,
+    Label,
+    Name,
+    Outcome,
+    Role,
+    Schedule,
+    Status,
+    WebhookFormat
+);
 
 macro_rules! stored_as_number {
     ($($type:ty: $to_number:expr, $from_number:expr;)+) => {$(

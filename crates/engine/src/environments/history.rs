@@ -4,8 +4,9 @@ use pinion_model::{
     Name, Result,
     access::Right,
     environment::{Attributes, Revision, RevisionDetail, Settings},
+    event::ChangeDetails,
     page::{Page, Paging},
-    plan::{Edit, PinEdit},
+    plan::{Action, Edit, PinEdit},
     time::Moment,
     version::Push,
 };
@@ -16,7 +17,28 @@ use crate::{
     db::{Connection, Json, sql},
 };
 
-from_columns!(Revision { environment, revision, at, actor, action, summary, source: json, reason, state, event });
+/// The columns of a [`Revision`], from the table `r`.
+macro_rules! revision_columns {
+    () => {
+        " r.environment, r.revision, r.at, r.actor, r.action, r.summary, r.source, r.reason, r.state, r.event,
+            r.exception "
+    };
+}
+pub(crate) use revision_columns;
+
+from_columns!(Revision {
+    environment,
+    revision,
+    at,
+    actor,
+    action,
+    summary,
+    source: json,
+    reason,
+    state,
+    event,
+    exception
+});
 
 /// Newest first.
 pub(crate) async fn revisions_below(
@@ -26,8 +48,12 @@ pub(crate) async fn revisions_below(
     below: i64,
     limit: i64,
 ) -> Result<Vec<Revision>> {
-    sql("SELECT environment, revision, at, actor, action, summary, source, reason, state, event FROM revisions
-         WHERE project = $1 AND environment = $2 AND revision < $3 ORDER BY revision DESC LIMIT $4")
+    sql(concat!(
+        "SELECT",
+        revision_columns!(),
+        "FROM revisions AS r
+        WHERE project = $1 AND environment = $2 AND revision < $3 ORDER BY revision DESC LIMIT $4"
+    ))
     .bind(project)
     .bind(environment)
     .bind(below)
@@ -46,6 +72,17 @@ pub(crate) async fn load_revision(
     found.ok_or_else(|| pinion_model::Error::internal(format!("revision {revision} of {environment} is missing")))
 }
 
+/// Freezes aside, so that whoever stops an environment can still undo what went wrong in it.
+pub(crate) async fn latest_change(db: &mut Connection, project: &Name, environment: &Name) -> Result<Revision> {
+    let latest = sql(concat!(
+        "SELECT",
+        revision_columns!(),
+        "FROM revisions AS r
+        WHERE project = $1 AND environment = $2 AND action <> $3 ORDER BY revision DESC LIMIT 1"
+    ));
+    latest.bind(project).bind(environment).bind(Action::Freeze).one(db).await
+}
+
 impl Engine {
     /// Newest first.
     pub async fn history(
@@ -62,7 +99,7 @@ impl Engine {
         Ok(paging.page(revisions, |it| it.revision))
     }
 
-    /// One revision, with its lines.
+    /// One revision, with its lines and why it was let through.
     pub async fn revision(
         &self,
         actor: &Actor,
@@ -93,7 +130,15 @@ impl Engine {
             pins.into_iter()
                 .map(|(artifact, from, to, inherited)| Edit::Pin(PinEdit::new(artifact, from, to, inherited).into())),
         );
-        Ok(RevisionDetail { revision: load_revision(&mut db, project, environment, number).await?, lines })
+        let revision = load_revision(&mut db, project, environment, number).await?;
+        let event = crate::audit::bodies::<ChangeDetails>(&mut db, Some(project), &[revision.event]).await?.pop();
+        let review = crate::exceptions::review_of(&mut db, project, &revision).await?;
+        Ok(RevisionDetail {
+            revision,
+            lines,
+            evidence: event.map(|it| it.details.evidence).unwrap_or_default(),
+            review,
+        })
     }
 }
 
@@ -115,7 +160,7 @@ async fn edits_of_settings_and_attributes(
         .one(db)
         .await?;
     let settings = (settings_before.as_ref() != Some(&settings))
-        .then(|| Edit::Settings { from: settings_before.unwrap_or_default(), to: settings });
+        .then(|| Edit::Settings { from: settings_before.unwrap_or_default().into(), to: settings.into() });
     let attributes = attributes.map(|to| Edit::Attributes { from: attributes_before.unwrap_or_default(), to });
     Ok(settings.into_iter().chain(attributes).collect())
 }

@@ -13,7 +13,7 @@ use pinion_model::{
     comparison::{Comparison, ComparisonRequest},
     environment::{Environment, EnvironmentSummary, NewEnvironment, Settings},
     graph::Graph,
-    matrix::{Matrix, MatrixFilter, in_promotion_order},
+    matrix::{Marks, Matrix, MatrixFilter, in_promotion_order},
     page::Paging,
     plan::{Action, Draft, Proposal, Wish},
     reference::{EnvironmentAt, LATEST},
@@ -21,17 +21,11 @@ use pinion_model::{
 
 pub(crate) use self::{
     cache::Cache,
-    history::load_revision,
+    history::{latest_change, load_revision, revision_columns},
     load::{hotfixes, load_at, load_current},
     settings::check_settings,
 };
-use crate::{
-    Actor, Engine, changes,
-    db::sql,
-    project::{ProjectView, require_member},
-    projects::name_taken,
-    write::Write,
-};
+use crate::{Actor, Engine, changes, db::sql, project::ProjectView, projects::name_taken, write::Write};
 
 impl Engine {
     /// Each after its upstream. Archived ones are included.
@@ -71,7 +65,12 @@ impl Engine {
         let live: Vec<_> = project.visible().filter(|it| !it.settings.archived).collect();
         let loaded = load_current(&mut db, &project, live.iter().copied()).await?;
         let mut columns: Vec<&Environment> = live.iter().map(|it| &*loaded[&it.name]).collect();
-        let hotfixes = hotfixes(&mut db, &project.name, loaded.keys()).await?;
+        let marks = Marks {
+            hotfixes: hotfixes(&mut db, &project.name, loaded.keys()).await?,
+            holds: changes::held(&mut db, &project.name).await?,
+            requests: crate::requests::awaited(&mut db, &project).await?,
+            blocks: crate::blocks::still_pinned(&mut db, &project.name).await?,
+        };
         // Most projects never use `_default`, and an empty column would only take room.
         let is_upstream = |name| live.iter().any(|it| it.settings.upstream.as_ref() == Some(name));
         let default = Name::default_environment();
@@ -80,11 +79,10 @@ impl Engine {
         }
         let kinds = sql("SELECT name, kind FROM artifacts WHERE project = $1").bind(&project.name).all(&mut db).await?;
         let kinds: BTreeMap<Name, String> = kinds.into_iter().collect();
-        Ok(Matrix::new(&in_promotion_order(columns, |it| &it.summary), &hotfixes, &kinds, filter, paging))
+        Ok(Matrix::new(&in_promotion_order(columns, |it| &it.summary), &marks, &kinds, filter, paging))
     }
 
     pub async fn create_environment(&self, actor: &Actor, project: &Name, new: &NewEnvironment) -> Result<Environment> {
-        require_member(actor, project)?;
         self.write(actor, Some(project), ("create environment", new), |mut write| async move {
             write.actor.rights.require(Right::Administer, &Scope::project(project), "create environments")?;
             let project = write.project(project).await?;
@@ -117,6 +115,10 @@ pub(crate) async fn create(
     before.insert(name.clone(), Environment::unborn(&write.engine.0.server_id, &project.name, name.clone()).into());
     let draft = Draft::new(Action::Create, None, vec![Proposal::chosen(&name, Wish::Settings(settings))]);
     let mut evaluation = changes::evaluate(&mut write.db, project, draft, &before).await?;
-    changes::store(write, &evaluation).await?;
+    changes::examine(&mut write.db, project, &mut evaluation, write.now).await?;
+    if !evaluation.plan.allowed {
+        return Err(evaluation.plan.into_refusal());
+    }
+    changes::store(write, project, &evaluation, None).await?;
     evaluation.after.remove(&name).map(Arc::unwrap_or_clone).ok_or_else(|| Error::internal("creation made no revision"))
 }

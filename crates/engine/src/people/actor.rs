@@ -2,7 +2,7 @@
 
 use pinion_model::{
     Code, Error, Name, Result, Time,
-    access::{Grant, Rights},
+    access::{Grant, Rights, Role, Scope},
     people::Identity,
 };
 
@@ -61,6 +61,19 @@ impl Actor {
         Self::named(SYSTEM.parse().expect("it is a name"))
     }
 
+    /// The server itself, where it acts on what admins have set up.
+    pub(crate) fn automation() -> Self {
+        Self {
+            service: true,
+            rights: Rights { grants: vec![Grant::new(Role::Admin, Scope::SERVER)], limit: None },
+            ..Self::system()
+        }
+    }
+
+    pub(crate) fn is_system(&self) -> bool {
+        &*self.name == SYSTEM
+    }
+
     pub fn name(&self) -> &Name {
         &self.name
     }
@@ -93,7 +106,7 @@ impl Actor {
         Ok(Self { service, rights: Rights { grants, limit }, token_id, token_expires_at, ..Self::named(name) })
     }
 
-    async fn of_user(db: &mut Connection, name: &Name) -> Result<Self> {
+    pub(crate) async fn of_user(db: &mut Connection, name: &Name) -> Result<Self> {
         let rows = sql(concat!(
             "SELECT u.name, u.service, NULL, NULL, NULL,",
             grant_columns!(),

@@ -48,15 +48,32 @@ pub(super) async fn require_scope_exists(db: &mut Connection, grant: &Grant) -> 
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum GrantSource {
+    Admin,
+    /// A group at the identity provider.
+    Group,
+}
+
 /// The write must be in the chain of the grant's project, or in the server's if it has none.
-pub(super) async fn add_grant(write: &mut Write, user: &Name, grant: &Grant) -> Result<()> {
+pub(super) async fn add_grant(write: &mut Write, user: &Name, grant: &Grant, source: GrantSource) -> Result<()> {
     require_scope_exists(&mut write.db, grant).await?;
-    let insert =
-        "INSERT INTO grants (user_name, role, project, environment) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-    if of_grant(insert, user, grant).execute(&mut write.db).await? > 0 {
+    let insert = "INSERT INTO grants (user_name, role, project, environment, from_group) VALUES ($1, $2, $3, $4, $5)
+        ON CONFLICT (user_name, role, project, environment) DO UPDATE SET from_group = 0 WHERE excluded.from_group < grants.from_group";
+    if of_grant(insert, user, grant).bind(source == GrantSource::Group).execute(&mut write.db).await? > 0 {
         record(write, "grant.add", format!("Made {user} {grant}"), user, grant);
     }
     Ok(())
+}
+
+/// Answers whether there was such a grant.
+pub(super) async fn remove_grant(write: &mut Write, user: &Name, grant: &Grant) -> Result<bool> {
+    let delete = "DELETE FROM grants WHERE user_name = $1 AND role = $2 AND project = $3 AND environment = $4";
+    let was_there = of_grant(delete, user, grant).execute(&mut write.db).await? > 0;
+    if was_there {
+        record(write, "grant.remove", format!("{user} is no longer {grant}"), user, grant);
+    }
+    Ok(was_there)
 }
 
 fn record(write: &mut Write, action: &str, summary: String, user: &Name, grant: &Grant) {
@@ -70,11 +87,10 @@ fn require_admin_of(actor: &Actor, grant: &Grant) -> Result<()> {
 
 impl Engine {
     pub async fn grant(&self, actor: &Actor, user: &Name, grant: &Grant) -> Result<User> {
-        require_admin_of(actor, grant)?;
         self.write(actor, grant.project.as_ref(), ("grant", user, grant), |mut write| async move {
             require_admin_of(&write.actor, grant)?;
             load_user(&mut write.db, &write.actor, user).await?;
-            add_grant(&mut write, user, grant).await?;
+            add_grant(&mut write, user, grant, GrantSource::Admin).await?;
             let user = load_user(&mut write.db, &write.actor, user).await?;
             write.commit(user).await
         })
@@ -82,17 +98,15 @@ impl Engine {
     }
 
     pub async fn revoke(&self, actor: &Actor, user: &Name, grant: &Grant) -> Result<User> {
-        require_admin_of(actor, grant)?;
         self.write(actor, grant.project.as_ref(), ("revoke", user, grant), |mut write| async move {
             require_admin_of(&write.actor, grant)?;
-            let delete = "DELETE FROM grants WHERE user_name = $1 AND role = $2 AND project = $3 AND environment = $4";
-            if of_grant(delete, user, grant).execute(&mut write.db).await? == 0 {
+            if !remove_grant(&mut write, user, grant).await? {
                 return Err(Error::not_found(format!("{user} is not {grant}.")).remedy("See `pinion user list`."));
             }
             if grant.role == Role::Admin && grant.project.is_none() {
                 require_an_admin_remains(&mut write.db).await?;
             }
-            record(&mut write, "grant.remove", format!("{user} is no longer {grant}"), user, grant);
+
             let user = load_user(&mut write.db, &write.actor, user).await?;
             write.commit(user).await
         })

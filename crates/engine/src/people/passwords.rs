@@ -134,6 +134,14 @@ impl Engine {
                 Error::new(Code::Forbidden, "A service account has no password.").remedy("It acts through tokens.")
             );
         }
+        // It would go on working after the provider had shut them out.
+        if user.single_sign_on && !user.has_password {
+            return Err(Error::new(
+                Code::Forbidden,
+                "You sign in at the identity provider, and have no password here.",
+            )
+            .remedy("An admin can send you a link for one."));
+        }
         let hash = self.hash_new_password(Some(&change.new)).await?;
         if user.has_password {
             let login = Login { name: user.name.to_string(), password: change.current.clone().unwrap_or_default() };

@@ -31,11 +31,12 @@ pub struct ArchivePush {
     pub reason: Option<String>,
     pub allow_older: bool,
     pub acknowledge: pinion_model::plan::Acknowledged,
+    pub terms: pinion_model::gate::Terms,
     pub dry_run: bool,
 }
 
 /// The environment, if the actor may push to it.
-fn target<'a>(project: &'a ProjectView, name: &Name) -> Result<&'a EnvironmentSummary> {
+pub(crate) fn target<'a>(project: &'a ProjectView, name: &Name) -> Result<&'a EnvironmentSummary> {
     let is_open = project.find(name).is_none_or(|it| it.settings.open);
     project.environment(name, if is_open { Right::PushOpen } else { Right::Release }, "push to")
 }
@@ -54,7 +55,7 @@ fn check_names<'a>(names: impl ExactSizeIterator<Item = &'a Name>) -> Result<()>
 impl Engine {
     /// Takes a push stream. `body` may block.
     pub async fn push(&self, actor: &Actor, project: &Name, mut body: impl BufRead + Send + 'static) -> Result<Change> {
-        crate::project::require_member(actor, project)?;
+        self.noting_refusal(actor, Some(project), crate::project::require_member(actor, project)).await?;
         let (request, mut body) = blocking(move || Ok((stream::read_request(&mut body)?, body))).await?;
         let mut spool = self.spool_for(actor, project, &request.environment).await?;
         let spool = blocking(move || stream::read_files(&mut body, &mut spool).map(|()| spool)).await?;
@@ -69,7 +70,7 @@ impl Engine {
         push: ArchivePush,
         body: impl BufRead + Send + 'static,
     ) -> Result<Change> {
-        let ArchivePush { environment, name, scm, reason, allow_older, acknowledge, dry_run } = push;
+        let ArchivePush { environment, name, scm, reason, allow_older, acknowledge, terms, dry_run } = push;
         let mut spool = self.spool_for(actor, project, &environment).await?;
         let (artifact, spool) = blocking(move || {
             let archive::Archive { manifest, folder, .. } = archive::read(body, &mut spool)?;
@@ -97,6 +98,7 @@ impl Engine {
             reason,
             allow_older,
             acknowledge,
+            terms,
             dry_run,
         };
         self.push_spooled(actor, project, request, spool).await
@@ -104,10 +106,8 @@ impl Engine {
 
     /// Only who may push gets to fill the disk.
     async fn spool_for(&self, actor: &Actor, project: &Name, environment: &Name) -> Result<Spool> {
-        target(
-            &ProjectView::load(self, &mut *self.0.database.connection().await?, actor, project).await?,
-            environment,
-        )?;
+        let view = ProjectView::load(self, &mut *self.0.database.connection().await?, actor, project).await;
+        self.noting_refusal(actor, Some(project), view.and_then(|view| target(&view, environment).map(drop))).await?;
         Ok(Spool::new(&self.0.scratch))
     }
 

@@ -17,7 +17,12 @@ use crate::{
 };
 
 impl Engine {
+    /// A push that is refused here goes no further, so this is where that is recorded.
     pub async fn offer(&self, actor: &Actor, project: &Name, offer: &Offer) -> Result<Wanted> {
+        self.noting_refusal(actor, Some(project), self.answer_offer(actor, project, offer).await).await
+    }
+
+    async fn answer_offer(&self, actor: &Actor, project: &Name, offer: &Offer) -> Result<Wanted> {
         let (mut db, project) = self.read(actor, project).await?;
         target(&project, &offer.environment)?;
         check_names(offer.artifacts.iter().map(|it| &it.name))?;

@@ -49,6 +49,7 @@ pub(super) async fn record(
         arrivals.iter().map(|it| Proposal::new(environment, Wish::pin(&it.pushed.name, &it.push), Reason::Pushed));
     let draft = Draft {
         acknowledge: request.acknowledge.clone(),
+        terms: request.terms,
         ..Draft::new(Action::Push, request.reason.clone(), proposals.collect())
     };
     let before = changes::load_affected(&mut write.db, &project, &draft.proposals).await?;
@@ -60,7 +61,7 @@ pub(super) async fn record(
     store_artifacts(&mut write, &project.name, &moving, &resting).await?;
     store_pushes(&mut write, &project.name, &moving).await?;
     order.note(&mut write.db).await?;
-    changes::foresee(&mut write.db, &project, &mut evaluation).await?;
+    changes::examine(&mut write.db, &project, &mut evaluation, write.now).await?;
     if request.dry_run {
         return Ok(changes::visible_part(&project, evaluation.plan, Vec::new()));
     }

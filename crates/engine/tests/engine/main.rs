@@ -2,12 +2,19 @@
 
 mod access;
 mod audit;
+mod automation;
 mod environments;
+mod exceptions;
+mod export;
 mod foresight;
+mod gates;
 mod people;
 mod promotion;
 mod push;
 mod random_operations;
+mod requests;
 mod story;
 mod take_back;
+mod trends;
 mod watch;
+mod webhooks;

@@ -1,4 +1,4 @@
-use pinion_model::time::{DAY, SECOND};
+use pinion_model::time::SECOND;
 
 use crate::story::*;
 

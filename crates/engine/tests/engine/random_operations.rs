@@ -117,7 +117,7 @@ async fn enforcing_environments_gain_no_violation_and_history_replays_to_the_pin
         }
         let mut replayed = BTreeMap::new();
         for event in verified_events(&it, Some(&it.project)).await {
-            for line in event.details["lines"].as_array().unwrap().iter().filter(|line| line["type"] == "pin") {
+            for line in event.details["lines"].as_array().into_iter().flatten().filter(|line| line["type"] == "pin") {
                 let place = (event.entry.environment.clone().unwrap(), name(line["artifact"].as_str().unwrap()));
                 assert_eq!(replayed.insert(place, line["to"].clone()).unwrap_or_default(), line["from"], "seed {seed}");
             }

@@ -10,11 +10,18 @@ use std::{
 
 use pinion_artifact::{Manifest, manifest::Entry, stream::write_frame};
 pub use pinion_engine::{Actor, Config, Engine};
-pub use pinion_model::{Code, Digest, FileHash, Name, Result, Time, page::Paging};
+pub use pinion_model::{
+    Code, Digest, FileHash, Name, Result, Time,
+    page::Paging,
+    request::Status,
+    time::{DAY, HOUR, MINUTE},
+};
 use pinion_model::{
     environment::Environment,
     json::convert,
+    matrix::Cell,
     plan::{Change, Plan, Submission},
+    request::RequestDetail,
     version::FileType,
 };
 pub use serde_json::{Value, json};
@@ -104,6 +111,8 @@ impl Story {
         let config = Config {
             database: new_postgres_database().await,
             clock: Arc::new(move || Time::from_millis(now.load(Ordering::Relaxed))),
+            private_webhook_hosts: vec!["127.0.0.1".into()],
+            origin: Some("https://pinion.example".into()),
             ..Config::new(data.path())
         };
         let engine = Engine::open(config.clone()).await.unwrap();
@@ -138,6 +147,72 @@ impl Story {
             .unwrap();
         let issued = self.engine.create_token(&self.actor, &from_json(json!({"service": user}))).await.unwrap();
         self.with_token(&issued.token.unwrap()).await
+    }
+
+    /// Goes on as a new person with these roles on the project.
+    pub async fn as_person(&self, user: &str, roles: &[&str]) -> Self {
+        self.engine.add_user(&self.actor, &from_json(json!({"name": user}))).await.unwrap();
+        for role in roles {
+            self.engine
+                .grant(&self.actor, &name(user), &from_json(json!({"role": role, "project": self.project})))
+                .await
+                .unwrap();
+        }
+        Self { actor: self.engine.actor_of_session(&name(user)).await.unwrap(), ..self.clone() }
+    }
+
+    /// Another process on the same data.
+    pub async fn replica(&self) -> Self {
+        Self { engine: Engine::open(self.config.clone()).await.unwrap(), ..self.clone() }
+    }
+
+    pub async fn gate(&self, gates: Value) {
+        assert!(self.edit("production", json!({"gates": gates})).await.unwrap().id.is_none());
+    }
+
+    /// Answers the id of the request that it waits as.
+    pub async fn ask(&self, request: Value) -> i64 {
+        self.change(request).await.unwrap().id.unwrap()
+    }
+
+    pub async fn respond(&self, id: i64, response: &str) -> Result<Status> {
+        let remark = from_json(json!({"text": "noted"}));
+        Ok(self.engine.respond(&self.actor, &self.project, id, response.parse()?, &remark).await?.request.status)
+    }
+
+    pub async fn request(&self, id: i64) -> RequestDetail {
+        self.engine.request(&self.actor, &self.project, id).await.unwrap()
+    }
+
+    /// Of the check `smoke` in staging.
+    pub async fn report(&self, reference: &str, result: &str) -> Result<()> {
+        let report =
+            from_json(json!({"check": "smoke", "environment": "staging", "result": result, "references": [reference]}));
+        self.engine.report(&self.actor, &self.project, &report).await.map(drop)
+    }
+
+    pub async fn block(&self, reference: &str) {
+        self.engine
+            .block(&self.actor, &self.project, &from_json(json!({"reference": reference, "reason": "leaks"})))
+            .await
+            .unwrap();
+    }
+
+    pub async fn run_due(&self) -> Time {
+        self.engine.run_due(&self.project).await.unwrap()
+    }
+
+    /// The cell of the first artifact in production.
+    pub async fn cell(&self) -> Cell {
+        self.engine
+            .matrix(&self.actor, &self.project, &Default::default(), &Paging::default())
+            .await
+            .unwrap()
+            .rows
+            .remove(0)
+            .cells
+            .pop()
+            .unwrap()
     }
 
     pub async fn create(&self, environment: &str, settings: Value) -> Result<Environment> {
@@ -252,4 +327,14 @@ pub fn promote_all() -> Value {
 
 pub fn promote(artifact: &str) -> Value {
     json!({"from": "staging", "to": "production", "artifacts": [artifact]})
+}
+
+/// An intent such as `undo` or `freeze`, in production.
+pub fn in_production(action: &str) -> Value {
+    json!({"action": action, "environment": "production"})
+}
+
+pub fn with(mut request: Value, more: Value) -> Value {
+    request.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    request
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::{Acknowledged, Action, MovedSince, Place, Reason, Source};
+use super::{Acknowledged, Action, Edit, Line, MovedSince, Place, Plan, Reason, Source};
 use crate::{
     Digest, Error, Name, Result,
     environment::{Attributes, Pins, Settings},
+    gate::Terms,
     version::Push,
 };
 
@@ -20,6 +21,7 @@ pub struct Draft {
     pub kept: Vec<Place>,
     pub moved_since: Vec<MovedSince>,
     pub acknowledge: Acknowledged,
+    pub terms: Terms,
 }
 
 impl Draft {
@@ -33,6 +35,30 @@ impl Draft {
             kept: Vec::new(),
             moved_since: Vec::new(),
             acknowledge: Acknowledged::default(),
+            terms: Terms::default(),
+        }
+    }
+
+    /// The lines of a plan that has waited, to be evaluated again.
+    pub fn again(plan: &Plan) -> Self {
+        let proposal = |line: &Line| {
+            let wish = match &line.edit {
+                Edit::Pin(pin) => match pin.to_push.as_ref().filter(|_| !pin.inherited) {
+                    Some(push) => Wish::pin(&pin.artifact, push),
+                    None => Wish::Unpin(pin.artifact.clone(), Some(pin.to)),
+                },
+                Edit::Attributes { to, .. } => Wish::Attributes(to.clone()),
+                Edit::Settings { to, .. } => Wish::Settings(*to.clone()),
+            };
+            Proposal::new(&line.environment, wish, line.reason.clone()).seen_at(Some(line.since))
+        };
+        let proposals = plan.lines.iter().filter(|line| line.reason != Reason::Inheritance).map(proposal);
+        let (source, acknowledge) = (plan.source.clone(), plan.acknowledge.clone());
+        Self {
+            source,
+            acknowledge,
+            terms: plan.terms,
+            ..Self::new(plan.action, plan.reason.clone(), proposals.collect())
         }
     }
 

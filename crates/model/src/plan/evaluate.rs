@@ -11,10 +11,8 @@ use crate::{
     environment::{Environment, Pin, Pins, state},
     name::DEFAULT_ENVIRONMENT,
     version::Push,
-    words::typed_text,
+    words::prose,
 };
-
-const MAX_REASON: usize = 4000;
 
 /// The draft's targets; with `_default` if one is or becomes an overlay; with every overlay if one is `_default`.
 pub type Environments = BTreeMap<Name, Arc<Environment>>;
@@ -38,7 +36,7 @@ pub struct Stale {
     pub now: Option<Digest>,
 }
 
-/// Losses and untried pairs take history to see, so the engine adds those.
+/// Losses, untried pairs and gates take history to see, so the engine adds those.
 pub fn evaluate(project: &Name, draft: Draft, before: &Environments) -> Result<Evaluation> {
     check(&draft, before)?;
     let nothing = Pins::new();
@@ -73,11 +71,15 @@ pub fn evaluate(project: &Name, draft: Draft, before: &Environments) -> Result<E
         project: project.clone(),
         action: draft.action,
         source: draft.source,
-        reason: typed_text("reason", draft.reason.as_deref(), MAX_REASON)?,
+        reason: prose("reason", draft.reason.as_deref())?,
         allowed: !conflicts.iter().any(|conflict| conflict.blocking),
         kept: draft.kept,
         moved_since: draft.moved_since,
         acknowledge: draft.acknowledge,
+        terms: draft.terms,
+        gates: Vec::new(),
+        exception: None,
+        waits: false,
         losses: Vec::new(),
         untried: Vec::new(),
         lines,
@@ -158,7 +160,7 @@ fn line_for(proposal: &Proposal, environment: &Environment, fallback: &Pins) -> 
         Wish::Attributes(to) => Edit::Attributes { from: environment.attributes.clone(), to: to.clone() },
         // Creation is a revision even when it keeps every default.
         Wish::Settings(to) if to == settings && environment.summary.revision >= 0 => return None,
-        Wish::Settings(to) => Edit::Settings { from: settings.clone(), to: to.clone() },
+        Wish::Settings(to) => Edit::Settings { from: settings.clone().into(), to: to.clone().into() },
     };
     let since = last_moved(&proposal.wish, environment);
     Some(Line { environment: proposal.environment.clone(), edit, since, reason: proposal.reason.clone() })
@@ -214,7 +216,7 @@ fn apply(line: &Line, before: &Environments, after: &mut Environments) {
             (environment.attributes, environment.last_moved.attributes) = (to.clone(), revision)
         }
         Edit::Settings { to, .. } => {
-            (environment.summary.settings, environment.last_moved.settings) = (to.clone(), revision)
+            (environment.summary.settings, environment.last_moved.settings) = (*to.clone(), revision)
         }
     }
 }

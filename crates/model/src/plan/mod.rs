@@ -1,14 +1,14 @@
 //! Plans: the one way to change an environment.
 //!
-//! A [`Request`], a push or a [`Reviewed`] plan becomes a [`Draft`]; [`evaluate`] turns that into a [`Plan`] and the
+//! An [`Intent`], a push or a [`Reviewed`] plan becomes a [`Draft`]; [`evaluate`] turns that into a [`Plan`] and the
 //! environments that it would leave. The engine only loads what goes in and stores what comes out.
 
 mod conflicts;
 mod draft;
 mod evaluate;
 mod foresight;
+mod intent;
 mod promotion;
-mod request;
 mod summary;
 mod take_back;
 #[cfg(test)]
@@ -23,15 +23,18 @@ pub use self::{
     draft::{Draft, Proposal, Wish},
     evaluate::{Environments, Evaluation, Stale, evaluate},
     foresight::{Loss, LossKind, Untried},
+    intent::{
+        Acknowledged, Intent, Mode, Promotion, Reviewed, ReviewedEdit, ReviewedLine, ReviewedPush, Subject, Submission,
+    },
     promotion::draft_promotion,
-    request::{Acknowledged, Mode, Promotion, Request, Reviewed, ReviewedEdit, ReviewedLine, ReviewedPush, Submission},
-    summary::summarize,
+    summary::{summarize, summarize_wish},
     take_back::{draft_restore, draft_undo},
 };
 use crate::{
-    Code, Digest, Error, Name,
+    Code, Digest, Error, Name, Time,
     dependency::{Dependency, Violation},
     environment::{Attributes, Settings},
+    gate::{Exception, GateKind, GateResult, GateState, Terms},
     version::Push,
     words::{count, shorten},
 };
@@ -47,6 +50,8 @@ word_enum! {
         Settings = "settings",
 Undo = "undo",
 Restore = "restore",
+        /// Sets or lifts a freeze.
+        Freeze = "freeze",
     }
 }
 
@@ -81,11 +86,41 @@ pub struct Plan {
     /// Versions that would meet a dependency that they have never shared an environment with. These only warn.
     pub untried: Vec<Untried>,
     pub acknowledge: Acknowledged,
-    /// No conflict or loss stands in its way.
+    #[serde(flatten)]
+    pub terms: Terms,
+    /// How it stands with each gate that it meets.
+    pub gates: Vec<GateResult>,
+    /// The way in which it would go past gates, if it would.
+    pub exception: Option<Exception>,
+    /// No conflict, loss or gate refuses it.
     pub allowed: bool,
+    /// If allowed, it would not apply now, but wait as a request.
+    pub waits: bool,
 }
 
 impl Plan {
+    /// Those that it changes, in the order of its lines.
+    pub fn environments(&self) -> Vec<&Name> {
+        let mut seen = BTreeSet::new();
+        self.lines.iter().map(|line| &line.environment).filter(|name| seen.insert(*name)).collect()
+    }
+
+    /// The gates that refuse it. A plan that waits can wait for any gate, and one that does not for none.
+    pub fn refusing_gates(&self) -> impl Iterator<Item = &GateResult> {
+        self.gates.iter().filter(|it| it.state == GateState::Unmet || (it.holds_back() && !self.waits))
+    }
+
+    /// Whether it is refused only for what a schedule would wait out.
+    pub fn lacks_only_time(&self) -> bool {
+        let mut gates = self.refusing_gates().filter(|it| it.gate != GateKind::Reason).peekable();
+        gates.peek().is_some() && gates.all(|it| it.state == GateState::Waiting)
+    }
+
+    /// When time alone may next change how it stands.
+    pub fn next_turn(&self, now: Time) -> Option<Time> {
+        self.gates.iter().filter_map(|it| it.until).chain(self.terms.not_before(now)).min()
+    }
+
     /// The lines that move pins, each with its environment.
     pub fn pins(&self) -> impl Iterator<Item = (&Name, &PinEdit)> {
         self.lines.iter().filter_map(|line| Some((&line.environment, line.pin()?)))
@@ -112,22 +147,28 @@ impl Plan {
 
     /// The refusal of a plan that is not allowed.
     pub fn into_refusal(self) -> Error {
-        if !self.has_blocking_conflict() {
-            let causes: Vec<_> = self.open_losses().take(10).map(|loss| loss.message.as_str()).collect();
-            let remedy = "Leave those artifacts out with `except`, or accept the loss with `acknowledge`.".into();
-            return Error {
-                code: Code::Unacknowledged,
-                detail: causes.join(" "),
-                remedy: Some(remedy),
-                plan: Some(Box::new(self)),
-            };
-        }
         let blocking: Vec<_> = self.conflicts.iter().filter(|conflict| conflict.blocking).collect();
-        let causes: Vec<_> = blocking.iter().take(10).map(|conflict| conflict.message.as_str()).collect();
-        let detail =
-            format!("The plan would leave {} unmet. {}", count(blocking.len(), "dependency"), causes.join(" "));
-        let remedy = blocking.first().map(|conflict| conflict.remedy.clone());
-        Error { code: Code::Dependencies, detail, remedy, plan: Some(Box::new(self)) }
+        let sentences = |causes: Vec<&str>| causes[..causes.len().min(10)].join(" ");
+        let error = match (blocking.first(), self.refusing_gates().next()) {
+            (Some(first), _) => {
+                let causes = sentences(blocking.iter().map(|it| it.message.as_str()).collect());
+                let detail = format!("The plan would leave {} unmet. {causes}", count(blocking.len(), "dependency"));
+                Error::new(Code::Dependencies, detail).remedy(&first.remedy)
+            }
+            (None, Some(first)) => Error {
+                remedy: first.remedy.clone(),
+                ..Error::new(Code::Gate, sentences(self.refusing_gates().map(|it| it.detail.as_str()).collect()))
+            },
+            (None, None) => {
+                Error::new(Code::Unacknowledged, sentences(self.open_losses().map(|it| it.message.as_str()).collect()))
+                    .remedy("Leave those artifacts out with `except`, or accept the loss with `acknowledge`.")
+            }
+        };
+        Error {
+            environment: self.lines.first().map(|line| line.environment.clone()),
+            plan: Some(Box::new(self)),
+            ..error
+        }
     }
 }
 
@@ -175,8 +216,8 @@ pub enum Edit {
         to: Attributes,
     },
     Settings {
-        from: Settings,
-        to: Settings,
+        from: Box<Settings>,
+        to: Box<Settings>,
     },
 }
 
@@ -280,13 +321,15 @@ pub struct Conflict {
     pub add: Option<Name>,
 }
 
-/// A plan that was applied.
+/// A plan that was applied, or that now waits as a request.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Change {
     #[serde(flatten)]
     pub plan: Plan,
-    /// One for each environment that changed. Empty if there was nothing to do, and in a dry run.
+    /// One for each environment that changed. Empty if it waits, if there was nothing to do, and in a dry run.
     pub revisions: Vec<NewRevision>,
+    /// The request that it waits as.
+    pub id: Option<i64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -45,7 +45,7 @@ fn environment(called: &str, pins: &[&str]) -> Environment {
 fn try_promote(request: serde_json::Value, staging: &[&str], production: Environment) -> crate::Result<Evaluation> {
     let mut request = request.as_object().unwrap().clone();
     request.extend([("from".into(), "staging".into()), ("to".into(), "production".into())]);
-    let Submission::Request(Request::Promote(promotion)) = Submission::from_json(request)? else { unreachable!() };
+    let Subject::Intent(Intent::Promote(promotion)) = Submission::from_json(request)?.subject else { unreachable!() };
     let draft = draft_promotion(&promotion, &environment("staging", staging), &[&production])?;
     evaluate(&name("default"), draft, &[(name("production"), production.into())].into())
 }

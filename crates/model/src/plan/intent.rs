@@ -8,6 +8,7 @@ use super::{Action, Edit, Line, Plan, Reason, Source};
 use crate::{
     Digest, Name, Result,
     environment::{Attributes, Settings, SettingsEdit},
+    gate::{Terms, Window},
     json,
     reference::{EnvironmentAt, Reference},
     time::Moment,
@@ -90,10 +91,10 @@ fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, 
     Vec::deserialize(names).map_err(serde::de::Error::custom)
 }
 
-/// Without an `action`, a request is a promotion.
+/// What to plan. Without an `action` it is a promotion.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Request {
+pub enum Intent {
     Promote(Promotion),
     Pin {
         environment: Name,
@@ -110,7 +111,7 @@ pub enum Request {
     /// Reverses one revision, and keeps what has moved since.
     Undo {
         environment: Name,
-        /// The latest unless given.
+        /// Unless given, the latest that was not a freeze.
         revision: Option<u32>,
         #[serde(default)]
         except: Vec<Name>,
@@ -133,15 +134,29 @@ pub enum Request {
         environment: Name,
         #[schema(value_type = Object)]
         attributes: Attributes,
-        /// The revision that was edited. The request is stale if the attributes moved after it.
+        /// The revision that was edited. The plan is stale if the attributes moved after it.
         since: Option<i64>,
         reason: Option<String>,
     },
     Settings {
         environment: Name,
         settings: SettingsEdit,
-        /// The revision that was edited. The request is stale if the settings moved after it.
+        /// The revision that was edited. The plan is stale if the settings moved after it.
         since: Option<i64>,
+        reason: Option<String>,
+    },
+    /// Without a window it stops the environment until that is lifted.
+    Freeze {
+        environment: Name,
+        #[serde(default)]
+        window: Window,
+        reason: Option<String>,
+    },
+    /// Without a window it lifts a stop.
+    Unfreeze {
+        environment: Name,
+        #[serde(default)]
+        window: Window,
         reason: Option<String>,
     },
 }
@@ -170,7 +185,7 @@ impl From<&Plan> for Reviewed {
                     ReviewedEdit::Pin { artifact: pin.artifact.clone(), to: pin.to, inherited: pin.inherited, to_push }
                 }
                 Edit::Attributes { to, .. } => ReviewedEdit::Attributes { to: to.clone() },
-                Edit::Settings { to, .. } => ReviewedEdit::Settings { to: to.clone() },
+                Edit::Settings { to, .. } => ReviewedEdit::Settings { to: *to.clone() },
             };
             ReviewedLine { environment: line.environment.clone(), edit, since: line.since, reason: line.reason.clone() }
         };
@@ -223,30 +238,50 @@ pub struct ReviewedPush {
     pub push_number: i64,
 }
 
-/// A request to plan afresh, or a plan that someone has reviewed. A plan is told by its `lines`.
+/// An intent to plan afresh, or a plan that someone has reviewed. A plan is told by its `lines`.
 #[derive(Clone, Debug, Serialize, ToSchema)]
 #[serde(untagged)]
-pub enum Submission {
-    Request(Request),
+pub enum Subject {
+    Intent(Intent),
     Reviewed(Reviewed),
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Submission {
+    #[serde(flatten)]
+    pub subject: Subject,
+    #[serde(flatten)]
+    pub terms: Terms,
 }
 
 impl Submission {
     /// Chooses the form first, so that an error speaks of the form that was meant.
     pub fn from_json(mut object: serde_json::Map<String, Value>) -> Result<Self> {
-        if object.contains_key("lines") {
-            return json::convert(object.into()).map(Self::Reviewed);
-        }
-        if object.get("action").is_none_or(|action| action == Action::Promote.as_str()) {
+        let terms = json::convert(Terms::FIELDS.iter().filter_map(|field| object.remove_entry(*field)).collect())?;
+        let subject = if object.contains_key("lines") {
+            Subject::Reviewed(json::convert(object.into())?)
+        } else if object.get("action").is_none_or(|action| action == Action::Promote.as_str()) {
             object.remove("action");
-            return json::convert(object.into()).map(|promotion| Request::Promote(promotion).into());
-        }
-        json::convert(object.into()).map(Self::Request)
+            Subject::Intent(Intent::Promote(json::convert(object.into())?))
+        } else {
+            Subject::Intent(json::convert(object.into())?)
+        };
+        Ok(Self { subject, terms })
+    }
+
+    pub fn on(self, terms: Terms) -> Self {
+        Self { terms: self.terms.and(terms), ..self }
     }
 }
 
-impl From<Request> for Submission {
-    fn from(request: Request) -> Self {
-        Self::Request(request)
+impl From<Intent> for Submission {
+    fn from(intent: Intent) -> Self {
+        Self { subject: Subject::Intent(intent), terms: Terms::default() }
+    }
+}
+
+impl From<Reviewed> for Submission {
+    fn from(plan: Reviewed) -> Self {
+        Self { subject: Subject::Reviewed(plan), terms: Terms::default() }
     }
 }
