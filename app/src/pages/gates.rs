@@ -67,7 +67,7 @@ fn gates_form(it: &EnvironmentSummary, typed: Option<GatesFields>) -> AnyView {
                 </div>
                 {tick_box(
                     "Order",
-                    "The upstream must have had a version, however briefly",
+                    "The upstream must have had a version. A soak implies this",
                     "gates[order]",
                     fields.order,
                 )}
@@ -78,7 +78,7 @@ fn gates_form(it: &EnvironmentSummary, typed: Option<GatesFields>) -> AnyView {
                         "One to a line, like smoke@staging=ci: the check, where it ran, and the accounts that may report it"
                     </small>
                 </label>
-                {tick_box("Require a reason", "", "gates[reason]", fields.reason)}
+                {tick_box("Require a reason", "A ticket pattern implies this", "gates[reason]", fields.reason)}
                 <div class="pair">
                     {text_field(
                         "Ticket pattern",
