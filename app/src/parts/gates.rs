@@ -56,7 +56,8 @@ fn gate(it: &GateResult, names_environment: bool) -> AnyView {
         GateState::Unmet | GateState::Skipped => badge(Tone::Bad, it.state.in_words()),
     };
     // Most often one run has reported for all the versions.
-    let mut reports: Vec<&CheckResult> = it.checks.iter().filter(|report| it.state == GateState::Met || report.result == Outcome::Failed).collect();
+    let mut reports: Vec<&CheckResult> =
+        it.checks.iter().filter(|report| it.state == GateState::Met || report.result == Outcome::Failed).collect();
     reports.sort_by_key(|it| it.event);
     reports.dedup_by_key(|it| it.event);
     let reports = reports

@@ -28,8 +28,9 @@ impl TrendsRequest {
     /// Weeks start on Mondays, in UTC.
     pub fn start(&self, now: Time) -> Result<Time> {
         let weeks = Some(self.weeks.unwrap_or(12)).filter(|weeks| (1..=MAX_WEEKS).contains(weeks));
-        let weeks = weeks
-            .ok_or_else(|| Error::invalid(format!("Trends cover 1 to {MAX_WEEKS} weeks.")).remedy("Ask for fewer."))?;
+        let weeks = weeks.ok_or_else(|| {
+            Error::invalid(format!("Trends cover 1 to {MAX_WEEKS} weeks.")).remedy("Give a number in that range.")
+        })?;
         Ok(now.plus(-(now.millis() - A_MONDAY).rem_euclid(WEEK) - i64::from(weeks - 1) * WEEK))
     }
 }

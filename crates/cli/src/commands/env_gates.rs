@@ -47,7 +47,7 @@ pub struct GatesArgs {
     #[arg(long, value_name = "PATTERN")]
     ticket: Option<String>,
     /// Link tickets to this address, in which {} stands for the ticket
-    #[arg(long, value_name = "URL", requires = "ticket")]
+    #[arg(long, value_name = "URL", conflicts_with_all = ["no_ticket", "no_require_reason"])]
     ticket_url: Option<String>,
     /// Require no ticket
     #[arg(long, conflicts_with = "ticket")]
@@ -95,7 +95,13 @@ impl GatesArgs {
 
     pub fn run(self, context: &Context, client: &Client) -> Result<()> {
         let now = get(client, &self.env, None)?.summary;
-        let ticket = self.ticket.clone().map(|pattern| Ticket { pattern, url: self.ticket_url.clone() });
+        let kept = now.settings.gates.ticket.clone().filter(|_| self.ticket_url.is_some()).map(|it| it.pattern);
+        let ticket = self.ticket.clone().or(kept).map(|pattern| Ticket { pattern, url: self.ticket_url.clone() });
+        if ticket.is_none() && self.ticket_url.is_some() {
+            return Err(
+                Error::invalid(format!("{} asks for no ticket to link.", self.env)).remedy("Give --ticket too.")
+            );
+        }
         let gates = GatesEdit {
             approvals: self.approvals,
             order: switch(self.order, self.no_order),

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Of the pushes between two, this many of the newest are looked at.
-const MAX_PUSHES: i64 = 200;
+pub(crate) const MAX_PUSHES: i64 = 200;
 /// So are this many before them, to find where the two parted.
 const PUSHES_BEFORE: i64 = 30;
 

@@ -15,7 +15,10 @@ use pinion_model::{
 };
 
 pub use self::download::{Content, Download};
-pub(crate) use self::{commits::between, resolve::resolve};
+pub(crate) use self::{
+    commits::{MAX_PUSHES, between},
+    resolve::resolve,
+};
 use crate::{
     Actor, Engine,
     db::{Connection, Query, Rows},

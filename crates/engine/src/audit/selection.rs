@@ -1,7 +1,7 @@
 //! Choosing events by their tags. Each tag has its own index, so a filter costs the same however long the log.
 
 use pinion_model::{
-    Name, Result, Time,
+    Error, Name, Result, Time,
     access::{Right, Scope},
     event::{EventEntry, EventFilter},
 };
@@ -96,6 +96,14 @@ impl Selection {
         let chain = chain_name(project);
         let head = sql("SELECT sequence FROM chains WHERE name = $1").bind(chain).optional(db).await?;
         let head: i64 = head.ok_or_else(|| no_project(chain))?;
+        // A misspelt name would find nothing, and look like proof that nothing happened.
+        if let Some(name) = filter.environment.as_ref().filter(|_| project.is_some() && confined_to.is_empty()) {
+            let found = sql("SELECT name FROM environments WHERE project = $1 AND lower(name) = lower($2)");
+            found.bind(chain).bind(name).optional::<Name>(db).await?.ok_or_else(|| {
+                Error::not_found(format!("Project {chain} has never had an environment {name}."))
+                    .remedy("See `pinion env list`.")
+            })?;
+        }
         // A period is one run of events, so that a replica whose clock is off makes no hole in it.
         let mut first_from = async |time: Option<Time>| -> Result<Option<i64>> {
             let Some(time) = time else { return Ok(None) };

@@ -97,6 +97,10 @@ pub(crate) async fn from_intent(
                 }
                 _ => to.gates.lift(window, project.engine.now()).map_err(|error| error.within(environment))?,
             }
+            if matches!(intent, Intent::Freeze { .. }) && project.find(environment).is_some_and(|it| it.settings == to)
+            {
+                crate::requests::require_no_lift_waits(db, project, environment).await?;
+            }
             Draft::new(
                 Action::Freeze,
                 reason.clone(),

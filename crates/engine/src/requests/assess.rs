@@ -8,7 +8,13 @@ use pinion_model::{
 };
 
 use super::{approvers::Managers, stored::Stored};
-use crate::{Actor, Engine, changes, db::Connection, project::ProjectView, push, write::Write};
+use crate::{
+    Actor, Engine, changes,
+    db::{Connection, Rows, sql},
+    project::ProjectView,
+    push,
+    write::Write,
+};
 
 pub(super) enum Verdict {
     Waits(Box<Plan>),
@@ -32,7 +38,26 @@ async fn requester(db: &mut Connection, project: &ProjectView, stored: &Stored) 
     };
     match stored.request.environments.iter().find(|name| !follows(name)) {
         Some(name) => Err(Error::invalid(format!("{name} no longer follows that upstream."))),
-        None => Ok(automation),
+        None => require_not_taken_back(db, &stored.plan).await.map(|()| automation),
+    }
+}
+
+/// An upstream that has only moved on leaves a follower's request as it is, or a busy one would never see it approved.
+async fn require_not_taken_back(db: &mut Connection, plan: &Plan) -> Result<()> {
+    let Some(source) = &plan.source else { return Ok(()) };
+    let undone = sql("SELECT h.artifact FROM json_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS r
+        WHERE h.project = $1 AND h.environment = $2 AND h.artifact = value ->> 0 AND h.revision > $3
+        AND h.replaced_push = CAST(value ->> 1 AS BIGINT)
+        AND r.project = $1 AND r.environment = $2 AND r.revision = h.revision AND r.action IN ($5, $6) LIMIT 1");
+    let pushes = plan.pins().filter_map(|(_, pin)| Some((&pin.artifact, pin.to_push.as_ref()?.push_number)));
+    let undone =
+        undone.bind(&plan.project).bind(&source.environment).bind(i64::from(source.revision)).bind(Rows::of(pushes));
+    match undone.bind(Action::Undo).bind(Action::Restore).optional::<Name>(db).await? {
+        Some(artifact) => Err(Error::new(
+            Code::StalePlan,
+            format!("{} has taken that version of {artifact} back.", source.environment),
+        )),
+        None => Ok(()),
     }
 }
 
@@ -110,7 +135,7 @@ impl Stored {
                 write.actor = Actor::system();
                 (self.request.status, self.request.outcome) = (status, Some(error.detail.clone()));
                 let (action, done) = if status == Status::Stale { ("stale", "Closed") } else { ("refuse", "Refused") };
-                self.record(write, action, done, Some(error.detail), ());
+                self.record(write, action, done, Some(error.detail));
             }
             Verdict::Ready(ready) => {
                 let caller = std::mem::replace(&mut write.actor, ready.requester);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use pinion_model::{
     Code, Error, FileHash, Name, Result,
-    event::RecordedLine,
+    event::{EventEntry, RecordedLine},
     plan::{Change, Line, Plan, summarize_wish},
     provenance::{Commit, Scm},
     request::{Involved, Request, Status},
@@ -13,7 +13,8 @@ use serde_json::json;
 
 use super::stored::{MAX_WAITING, Stored};
 use crate::{
-    artifacts::between,
+    artifacts::{MAX_PUSHES, between},
+    audit::About,
     changes::visible_part,
     db::{Connection, Json, Rows, json_text, sql},
     project::ProjectView,
@@ -29,23 +30,40 @@ fn fingerprint(plan: &Plan) -> FileHash {
     FileHash::of(json_text(&(plan.terms, plan.lines.iter().map(line).collect::<BTreeSet<_>>())).as_bytes())
 }
 
+/// Who made a push, and what it reported.
+type Row = (Name, Json<Option<Scm>>, Json<Vec<Commit>>);
+
 /// Everyone who ever pushed a version that the plan pins, and the authors of all the commits that it brings.
 async fn involved(db: &mut Connection, project: &ProjectView, plan: &Plan) -> Result<Involved> {
     let pushes = sql("SELECT p.creator, p.scm, p.commits FROM json_each($2) CROSS JOIN pushes AS p
         WHERE p.project = $1 AND p.artifact = value ->> 0 AND p.digest = value ->> 1");
     let versions = plan.pins().filter_map(|(_, pin)| Some((&pin.artifact, pin.to?)));
-    type Row = (Name, Json<Option<Scm>>, Json<Vec<Commit>>);
+
     let pushes: Vec<Row> = pushes.bind(&project.name).bind(Rows::of(versions)).all(db).await?;
     let moves =
         plan.pins().filter_map(|(_, pin)| Some((&pin.artifact, pin.from_push.as_ref()?, pin.to_push.as_ref()?)));
     let stories = between(db, &project.unrestricted(), moves.collect()).await?;
     let authors = stories.into_iter().flat_map(|story| story.gained).map(|commit| commit.author);
     let mut involved = Involved { pushers: BTreeSet::new(), authors: authors.collect() };
-    for (pusher, Json(scm), Json(commits)) in pushes {
-        involved.pushers.insert(pusher);
+    involved.pushers.extend(pushes.iter().map(|(pusher, ..)| pusher.clone()));
+    for (_, Json(scm), Json(commits)) in pushes.into_iter().chain(pushes_before_first_pins(db, project, plan).await?) {
         involved.authors.extend(commits.into_iter().map(|it| it.author).chain(scm.and_then(|it| it.author)));
     }
     Ok(involved)
+}
+
+/// A pin that replaces none brings all that was pushed since the environment last had the artifact, if it ever did.
+async fn pushes_before_first_pins(db: &mut Connection, project: &ProjectView, plan: &Plan) -> Result<Vec<Row>> {
+    let first_pins = plan.pins().filter(|(_, pin)| pin.from.is_none());
+    let first_pins = first_pins
+        .filter_map(|(environment, pin)| Some((environment, &pin.artifact, pin.to_push.as_ref()?.push_number)));
+    let pushes = sql("SELECT p.creator, p.scm, p.commits FROM json_each($2) CROSS JOIN pushes AS p
+        WHERE p.project = $1 AND p.artifact = value ->> 1 AND p.scm IS NOT NULL
+        AND p.number BETWEEN CAST(value ->> 2 AS BIGINT) - $3 AND CAST(value ->> 2 AS BIGINT)
+        AND p.number > COALESCE((SELECT h.replaced_push FROM pin_history AS h
+            WHERE h.project = $1 AND h.environment = value ->> 0 AND h.artifact = value ->> 1
+            ORDER BY h.revision DESC LIMIT 1), 0)");
+    pushes.bind(&project.name).bind(Rows::of(first_pins)).bind(MAX_PUSHES).all(db).await
 }
 
 pub(crate) async fn file(mut write: Write, project: &ProjectView, plan: Plan) -> Result<Change> {
@@ -104,7 +122,22 @@ pub(crate) async fn file(mut write: Write, project: &ProjectView, plan: Plan) ->
     .bind(Rows::of(pins))
     .execute(&mut write.db)
     .await?;
-    let lines: Vec<_> = plan.lines.iter().map(|line| (&line.environment, RecordedLine::from(line))).collect();
-    stored.record(&mut write, "create", "Made", it.reason.clone(), json!({ "terms": plan.terms, "lines": lines }));
+    // One event for each environment, since an auditor may have only one of them.
+    for environment in &it.environments {
+        let lines = || plan.lines.iter().filter(|line| line.environment == *environment);
+        let about = About {
+            artifacts: lines().filter_map(|line| Some(line.pin()?.artifact.clone())).collect(),
+            ..About::default()
+        };
+        let entry = EventEntry {
+            environment: Some(environment.clone()),
+            ..stored.entry(&write, "create", "Made", it.reason.clone())
+        };
+        write.record_about(
+            entry,
+            about,
+            json!({ "terms": plan.terms, "lines": Vec::from_iter(lines().map(RecordedLine::from)) }),
+        );
+    }
     write.commit(change).await
 }

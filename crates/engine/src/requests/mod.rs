@@ -9,10 +9,10 @@ mod stored;
 use std::collections::BTreeMap;
 
 use pinion_model::{
-    Name, Result,
+    Code, Error, Name, Result,
     access::Right,
     page::{MAX_LIMIT, Page, Paging},
-    plan::Place,
+    plan::{Action, Place},
     request::{Inbox, Note, Request, RequestDetail, RequestFilter, Status},
 };
 
@@ -35,6 +35,23 @@ pub(crate) async fn awaited(db: &mut Connection, project: &ProjectView) -> Resul
     let pins = pins.bind(&project.name).all(db).await?.into_iter();
     let pins = pins.map(|(environment, artifact, request)| (Place { environment, artifact }, request));
     Ok(pins.filter(|(place, _)| project.allows(Right::Read, &place.environment)).collect())
+}
+
+/// Whoever sets a freeze that is there already must not think it safe while an approval could lift it.
+pub(crate) async fn require_no_lift_waits(
+    db: &mut Connection,
+    project: &ProjectView,
+    environment: &Name,
+) -> Result<()> {
+    for (Request { id, .. }, _) in
+        waiting(db, project).await?.into_iter().filter(|(it, _)| it.environments.contains(environment))
+    {
+        if Stored::load(db, project, id).await?.plan.action == Action::Freeze {
+            let detail = format!("{environment} has that freeze already, but request {id} asks to lift one.");
+            return Err(Error::new(Code::Exists, detail).remedy(format!("Give a new reason, or reject request {id}.")));
+        }
+    }
+    Ok(())
 }
 
 impl Engine {
@@ -66,17 +83,22 @@ impl Engine {
             }
             let lacking = stored.lacking_approval();
             if stored.request.status == Status::Waiting && !lacking.is_empty() {
-                approvers = managers.who_could_approve(&stored.request, &stored.involved, &lacking);
+                let readable: Vec<_> =
+                    lacking.iter().copied().filter(|name| project.allows(Right::Read, name)).collect();
+                approvers = managers.who_could_approve(&stored.request, &stored.involved, &readable);
                 bar = managers.bar(actor, &stored.request, &stored.involved, &lacking);
             }
         }
         let events =
             Selection::all(Some(&project.name)).with([Tag::Request(id)]).newest(&mut db, MAX_LIMIT.into()).await?;
-        let events = events.into_iter().rev().filter(|it| it.revision.is_none());
+        let mut events: Vec<_> = events.into_iter().rev().filter(|it| it.revision.is_none()).collect();
+        events.dedup_by(|later, earlier| later.action == "request.create" && later.action == earlier.action);
         let deed =
             |summary: &str| format!("{} it", summary.split(" request ").next().unwrap_or_default().to_lowercase());
-        let notes =
-            events.map(|it| Note { at: it.at, actor: it.actor, deed: deed(&it.summary), text: it.reason }).collect();
+        let notes = events
+            .into_iter()
+            .map(|it| Note { at: it.at, actor: it.actor, deed: deed(&it.summary), text: it.reason })
+            .collect();
         let Stored { mut request, plan, .. } = stored;
         let visible = visible_part(&project, plan, request.revisions);
         request.revisions = visible.revisions;

@@ -30,7 +30,7 @@ impl Engine {
                 Response::Comment => {
                     let text =
                         text.ok_or_else(|| Error::invalid("The comment is empty.").remedy("Write something."))?;
-                    stored.record(&mut write, "comment", "Commented on", Some(text), ());
+                    stored.record(&mut write, "comment", "Commented on", Some(text));
                 }
                 _ if stored.request.status != Status::Waiting => return Err(stored.request.ended()),
                 Response::Approve => stored.approve(&mut write, &project, text).await?,
@@ -93,7 +93,7 @@ impl Stored {
             return Err(self.refusal(bar, "Ask a manager who had no hand in it."));
         }
         self.request.approvals.push(Approval { approver: write.actor.name.clone(), at: write.now });
-        self.record(write, "approve", "Approved", text, ());
+        self.record(write, "approve", "Approved", text);
         let verdict = self.assess(&mut write.db, project, &managers, write.now).await?;
         self.settle(write, project, verdict).await
     }
@@ -109,7 +109,7 @@ impl Stored {
         let why = text.as_ref().map_or(".".into(), |text| format!(": {text}"));
         (self.request.status, self.request.outcome) =
             (status, Some(format!("{} {} it{why}", write.actor.name, done.to_lowercase())));
-        self.record(write, action, done, text, ());
+        self.record(write, action, done, text);
         // Otherwise the environment would ask again at once.
         if self.request.requester == Actor::system().name {
             changes::hold(&mut write.db, &self.plan.project, self.plan.pins()).await?;

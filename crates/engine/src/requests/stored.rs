@@ -7,7 +7,6 @@ use pinion_model::{
     plan::Plan,
     request::{Involved, Request, Status},
 };
-use serde::Serialize;
 
 use crate::{
     audit::About,
@@ -89,12 +88,15 @@ impl Stored {
         self.plan.gates.iter().filter(|it| it.awaits_approval()).map(|it| &it.environment).collect()
     }
 
-    /// Adds the event `request.ACTION`, whose summary starts with `done`.
-    pub fn record(&self, write: &mut Write, action: &str, done: &str, reason: Option<String>, details: impl Serialize) {
+    /// Of the event `request.ACTION`, whose summary starts with `done`.
+    pub fn entry(&self, write: &Write, action: &str, done: &str, reason: Option<String>) -> EventEntry {
         let Request { id, summary, environments, .. } = &self.request;
         let entry = write.entry(&format!("request.{action}"), format!("{done} request {id}: {summary}"));
-        let entry = EventEntry { environment: environments.first().cloned(), request: Some(*id), reason, ..entry };
-        write.record_about(entry, About::plan(&self.plan), details);
+        EventEntry { environment: environments.first().cloned(), request: Some(*id), reason, ..entry }
+    }
+
+    pub fn record(&self, write: &mut Write, action: &str, done: &str, reason: Option<String>) {
+        write.record_about(self.entry(write, action, done, reason), About::plan(&self.plan), ());
     }
 
     pub async fn save(&self, db: &mut Connection) -> Result<()> {

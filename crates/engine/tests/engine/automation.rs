@@ -98,3 +98,13 @@ async fn a_follower_asks_for_approval_once_and_takes_a_rejection_as_a_hold() {
     let cell = it.cell().await;
     assert_eq!((it.pins("production").await, cell.held, cell.request), ("A 1.0".into(), true, None));
 }
+
+#[tokio::test]
+async fn an_undo_in_the_upstream_ends_a_followers_request() {
+    let it = following().await;
+    after_push(&it, &["A 1.0"]).await;
+    it.gate(json!({"approvals": 1})).await;
+    after_push(&it, &["A 2.0"]).await;
+    it.change(json!({"action": "undo", "environment": "staging"})).await.unwrap();
+    assert_eq!(it.request(1).await.request.status, Status::Stale);
+}

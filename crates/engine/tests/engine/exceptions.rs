@@ -84,3 +84,23 @@ async fn an_override_takes_its_own_grant_and_a_reason() {
     lead.change(reasoned).await.unwrap();
     assert_eq!((it.pins("production").await, unreviewed(&it).await[0].1), ("A 3.0".into(), Exception::Override));
 }
+
+#[tokio::test]
+async fn an_undo_does_not_turn_an_override_into_a_pass() {
+    let it = Story::new().await;
+    let (ci, lead) = (it.as_new("ci", "developer", None).await, it.as_person("lead", &["manager", "override"]).await);
+    it.push("staging", &["A 1.0"]).await.unwrap();
+    it.gate(json!({"soak": "1h", "checks": [{"name": "smoke", "environment": "staging", "reporters": ["ci"]}]})).await;
+    ci.report("A", "failed").await.unwrap();
+    lead.change(with(promote("A"), json!({"override": true, "reason": "outage"}))).await.unwrap();
+    it.unpin("production", "A").await.unwrap();
+    let undo = it.change(in_production("undo")).await.unwrap().plan;
+    assert_eq!(
+        (undo.exception, json!([undo.gates[0].state, undo.gates[1].state])),
+        (Some(Exception::QuickUndo), json!(["skipped", "skipped"]))
+    );
+    it.unpin("production", "A").await.unwrap();
+    refused(it.pin("production", "A@staging").await, Code::Gate);
+    ci.report("A", "failed").await.unwrap();
+    refused(it.change(in_production("undo")).await, Code::Gate);
+}

@@ -54,6 +54,8 @@ async fn verifying_names_the_first_event_that_was_edited_removed_reordered_or_cu
         };
         for (fault, word) in [
             (fault(&|it| it[event] = it[event].replace("\"actor\":\"", "\"actor\":\"x")), "edited"),
+            (fault(&|it| it[event] = it[event].replacen('{', r#"{"actor":"x","#, 1)), "edited"),
+            (fault(&|it| it[event] = it[event].replace(r#""proof":{"#, r#""proof":{"note":"x","#)), "edited"),
             (fault(&|it| drop(it.remove(event))), if event < 9 { "removed" } else { "cut" }),
             (fault(&|it| it[event] = stub(&it[event])), "removed"),
             (fault(&|it| it.truncate(event)), "cut"),
@@ -206,4 +208,17 @@ async fn a_pack_fails_if_the_database_hides_a_revision_or_has_other_pins() {
     assert!(
         refused(evidence(&it, json!({})).await.0, Code::Unverified).contains("Revision 2 of production is missing")
     );
+}
+
+#[tokio::test]
+async fn a_request_for_two_environments_shows_an_auditor_only_their_own() {
+    let it = Story::new().await;
+    it.create("other", json!({})).await.unwrap();
+    it.push("other", &["A 1.0"]).await.unwrap();
+    it.push("staging", &["A 2.0"]).await.unwrap();
+    it.gate(json!({"approvals": 1})).await;
+    let id = it.ask(with(promote("A"), json!({"to": ["production", "other"]}))).await;
+    let theirs = export(&it.as_new("audit", "auditor", Some("production")).await, json!({})).await.concat();
+    assert!(theirs.contains(&digest("A 2.0").to_string()) && !theirs.contains(&digest("A 1.0").to_string()));
+    assert_eq!(it.request(id).await.notes.len(), 1);
 }

@@ -161,3 +161,25 @@ async fn gates_that_could_never_work_are_refused() {
     let elsewhere = json!([{"name": "smoke", "environment": "nowhere", "reporters": ["ci"]}]);
     refused(it.edit("production", json!({"gates": {"checks": elsewhere}})).await, Code::NotFound);
 }
+
+#[tokio::test]
+async fn a_failure_from_before_the_gate_counts_against_going_back() {
+    let it = Story::new().await;
+    it.push("staging", &["A 1.0"]).await.unwrap();
+    it.as_new("ci", "developer", None).await.report("A", "failed").await.unwrap();
+    it.change(promote("A")).await.unwrap();
+    it.gate(json!({"checks": smoke()})).await;
+    it.unpin("production", "A").await.unwrap();
+    assert!(refused(it.change(promote("A")).await, Code::Gate).contains("smoke failed"));
+}
+
+#[tokio::test]
+async fn a_second_stop_is_not_lifted_by_a_request_that_came_before_it() {
+    let it = Story::new().await;
+    it.gate(json!({"approvals": 1})).await;
+    it.change(in_production("freeze")).await.unwrap();
+    let id = it.ask(in_production("unfreeze")).await;
+    assert!(refused(it.change(in_production("freeze")).await, Code::Exists).contains("asks to lift"));
+    it.change(with(in_production("freeze"), json!({"reason": "another incident"}))).await.unwrap();
+    assert_eq!(it.request(id).await.request.status, Status::Stale);
+}

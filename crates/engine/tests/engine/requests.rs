@@ -180,3 +180,22 @@ async fn approvals_that_race_on_two_replicas_apply_it_once() {
     assert!(first.is_ok() != second.is_ok());
     assert_eq!(it.environment("production").await.unwrap().summary.revision, 3);
 }
+
+#[tokio::test]
+async fn a_first_pin_brings_the_commits_of_the_pushes_before_it() {
+    let it = Story::new().await;
+    let dev = it.as_person("dev", &["manager"]).await;
+    it.gate(json!({"approvals": 1})).await;
+    for (version, commit, author) in
+        [("A 1.0", "aaaaaaa", "Dev <x@example.test>"), ("A 2.0", "bbbbbbb", "ci <ci@example.test>")]
+    {
+        it.push_with(
+            "staging",
+            &[source(version).with(json!({"scm": {"commit": commit, "author": author}}))],
+            json!({}),
+        )
+        .await
+        .unwrap();
+    }
+    assert!(refused(dev.respond(it.ask(promote("A")).await, "approve").await, Code::Forbidden).contains("wrote"));
+}

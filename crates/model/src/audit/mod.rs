@@ -70,6 +70,7 @@ pub struct Head {
 
 /// The member `proof` of a line. The rest of the line is what was hashed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Proof {
     pub hash: FileHash,
     pub signature: String,

@@ -36,12 +36,18 @@ impl Proof {
     }
 }
 
+/// Null if it is no JSON, or names a member twice: the signature covers only the last, and a person reads the first.
+fn read_line(text: &str) -> Value {
+    let quotes = |json: &str| json.replace(r"\\", "").replace(r#"\""#, "").matches('"').count();
+    serde_json::from_str(text).ok().filter(|line: &Value| quotes(&line.to_string()) == quotes(text)).unwrap_or_default()
+}
+
 fn take_proof(line: &mut Value) -> Option<Proof> {
     serde_json::from_value(line.as_object_mut()?.remove("proof")?).ok()
 }
 
 fn read_header(text: &str) -> Result<(Header, String)> {
-    let mut line: Value = serde_json::from_str(text).unwrap_or_default();
+    let mut line = read_line(text);
     match line["pinion_audit_export"].as_u64() {
         None => {
             return Err(fault("The file does not start with the header of an export.")
@@ -150,6 +156,12 @@ pub fn verify(
     key: Option<&str>,
     earlier: Option<&Verified>,
 ) -> Result<Verified> {
+    let key = key.map(|key| key.split_whitespace().collect::<String>().to_lowercase());
+    if let Some(key) = key.as_ref().filter(|key| <[u8; 32]>::from_hex(key).is_err()) {
+        return Err(
+            Error::invalid(format!("{key:?} is not the fingerprint of a key.")).remedy("Give all 64 hex digits.")
+        );
+    }
     let mut lines = lines.filter(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
     let (header, header_key) =
         read_header(lines.next().transpose()?.unwrap_or_default().trim_start_matches('\u{feff}'))?;
@@ -160,7 +172,7 @@ pub fn verify(
     }
     let (start, replay) = (Head { sequence: 0, hash: chain_start() }, header.pack.as_ref().map(Replay::new));
     let mut walk = Walk { header: &header, at: start, vouched: 0, shown: Vec::new(), keys: Vec::new(), replay };
-    let mut lines = lines.map(|line| line.map(|line| serde_json::from_str::<Value>(&line).unwrap_or_default()));
+    let mut lines = lines.map(|line| line.map(|line| read_line(&line)));
     let mut is_extended = None;
     while let Some(line) = lines.next().transpose()? {
         let next = walk.at.sequence + 1;
@@ -180,10 +192,9 @@ pub fn verify(
             is_extended.or(earlier.filter(|it| it.header.head.sequence == next).map(|it| it.header.head == walk.at));
     }
     let keys = walk.finish(header_key).map_err(fault)?;
-    if let Some(key) =
-        key.map(|key| key.split_whitespace().collect::<String>().to_lowercase()).filter(|key| !keys.contains(key))
-    {
-        return Err(fault(format!("It is signed by {}, and not by {key}.", list(&keys))));
+    if let Some(key) = key.filter(|key| !keys.contains(key)) {
+        return Err(fault(format!("It is signed by {}, and not by {key}.", list(&keys)))
+            .remedy("If it was exported before a rotation, give the key of that time. Otherwise do not rely on it."));
     }
     let Some(Verified { header: Header { head: then, exported_at, .. }, keys: keys_then }) = earlier else {
         return Ok(Verified { header, keys });

@@ -51,15 +51,18 @@ impl Frozen<'_> {
 }
 
 impl Gates {
-    /// Adds a freeze unless there is one for that window, and forgets those that are over.
+    /// Adds a freeze, or gives the one for that window a new reason. Forgets those that are over.
     pub fn freeze(&mut self, window: &Window, reason: Option<String>, now: Time) -> Result<()> {
         if window.is_over(now) {
             return Err(Error::invalid(format!("The freeze {window} is over already."))
                 .remedy("Give an end that is still to come."));
         }
-        if self.freezes.iter().all(|it| it.window != *window) {
-            self.freezes.retain(|it| !it.window.is_over(now));
-            self.freezes.push(Freeze { window: window.clone(), reason });
+        match self.freezes.iter_mut().find(|it| it.window == *window) {
+            Some(freeze) => freeze.reason = reason.or(freeze.reason.take()),
+            None => {
+                self.freezes.retain(|it| !it.window.is_over(now));
+                self.freezes.push(Freeze { window: window.clone(), reason });
+            }
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! A plan against the gates of the environments that it changes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{
     Approval, Exception, GateKind, GateResult, GateState, Gates, Past,
@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Digest, Name, Result, Time,
     environment::{EnvironmentSummary, Revision, Settings},
-    plan::{Action, Edit, Line, Plan, Reason},
+    plan::{Action, Edit, Line, PinEdit, Plan, Reason},
     time::DAY,
     words::{count, list},
 };
@@ -37,8 +37,20 @@ pub fn judge(plan: &mut Plan, environments: &[EnvironmentSummary], facts: &Facts
         let settings = environments.iter().find(|it| it.name == *environment).map_or(&unborn, |it| &it.settings);
         let is_quick_undo = settings.gates.quick_undo && is_quick_undo(plan, environment, facts);
         let ways = [asked.filter(|_| terms.r#override), is_quick_undo.then_some(Exception::QuickUndo), asked];
-        for mut result in judge_environment(plan, environment, settings, facts, is_quick_undo)? {
-            if let Some(way) = ways.into_iter().flatten().find(|way| result.holds_back() && way.skips(result.gate)) {
+        let has_failed = |(_, pin): &(&Name, &PinEdit)| {
+            let past = pin.to.and_then(|digest| facts.pasts.get(&(pin.artifact.clone(), digest)));
+            past.is_some_and(|past| past.has_failed_since_pinned(environment, &settings.gates))
+        };
+        let failed: BTreeSet<_> = plan.pins().filter(has_failed).map(|(_, pin)| &pin.artifact).collect();
+        for mut result in judge_environment(plan, environment, settings, facts)? {
+            // A quick undo goes back to what was here a moment ago, unless that has been found wanting since.
+            let is_excused = |way: &Exception| {
+                way.skips(result.gate)
+                    || (*way == Exception::QuickUndo
+                        && result.gate == GateKind::Check
+                        && !result.artifacts.iter().any(|it| failed.contains(it)))
+            };
+            if let Some(way) = ways.into_iter().flatten().find(|way| result.holds_back() && is_excused(way)) {
                 (result.state, result.remedy) = (GateState::Skipped, None);
                 exception = exception.filter(|_| way != Exception::QuickUndo).or(Some(way));
             }
@@ -71,13 +83,7 @@ fn is_quick_undo(plan: &Plan, environment: &Name, facts: &Facts) -> bool {
         && !plan.lines.iter().any(|line| matches!(line.edit, Edit::Settings { .. }))
 }
 
-fn judge_environment(
-    plan: &Plan,
-    environment: &Name,
-    settings: &Settings,
-    facts: &Facts,
-    is_quick_undo: bool,
-) -> Result<Vec<GateResult>> {
+fn judge_environment(plan: &Plan, environment: &Name, settings: &Settings, facts: &Facts) -> Result<Vec<GateResult>> {
     let (gates, no_past) = (&settings.gates, Past::default());
     let lines = || plan.lines.iter().filter(|line| line.environment == *environment);
     let past =
@@ -88,8 +94,7 @@ fn judge_environment(
     }
 
     let chosen = || lines().filter(|line| line.reason != Reason::Inheritance);
-    let arrivals =
-        chosen().filter_map(|it| Some(Arrival::new(&it.pin()?.artifact, past(it)?, environment, gates, is_quick_undo)));
+    let arrivals = chosen().filter_map(|it| Some(Arrival::new(&it.pin()?.artifact, past(it)?, environment, gates)));
     let arrivals: Vec<_> = arrivals.collect();
     if !arrivals.is_empty() {
         let upstream = settings.upstream.as_ref().filter(|_| gates.needs_upstream());

@@ -17,6 +17,25 @@ pub struct Past {
     pub checks: Vec<CheckResult>,
 }
 
+impl Past {
+    fn stays_in<'a>(&'a self, environment: &'a Name) -> impl Iterator<Item = &'a PastStay> + Clone {
+        self.stays.iter().filter(move |it| it.environment == *environment && !it.inherited)
+    }
+
+    /// The failed checks that speak against it in `environment`: those run there, and those that its gates count.
+    fn failures(&self, environment: &Name, gates: &Gates) -> impl Iterator<Item = (i64, Time)> {
+        let matters =
+            |it: &CheckResult| it.environment == *environment || gates.checks.iter().any(|gate| gate.counts(it));
+        self.checks.iter().filter(move |it| it.result == Outcome::Failed && matters(it)).map(|it| (it.event, it.at))
+    }
+
+    /// Whether it has failed a check since it last came to `environment`, however it got in.
+    pub(super) fn has_failed_since_pinned(&self, environment: &Name, gates: &Gates) -> bool {
+        let pinned = self.stays_in(environment).map(|it| it.began.0).max();
+        self.failures(environment, gates).any(|(event, _)| Some(event) > pinned)
+    }
+}
+
 /// A span in which an environment pinned it. Each end is the sequence number of an event, and its time.
 pub struct PastStay {
     pub environment: Name,
@@ -37,19 +56,15 @@ pub(super) struct Arrival<'a> {
 }
 
 impl<'a> Arrival<'a> {
-    /// A quick undo goes back to what was here a moment ago, however that had got in.
-    pub fn new(artifact: &'a Name, past: &'a Past, environment: &Name, gates: &Gates, is_quick_undo: bool) -> Self {
-        let here = || past.stays.iter().filter(|it| it.environment == *environment && !it.inherited);
-        let passed = here().filter(|it| it.exception.is_none() || is_quick_undo).map(|it| it.began.0).max();
+    pub fn new(artifact: &'a Name, past: &'a Past, environment: &Name, gates: &Gates) -> Self {
+        let here = || past.stays_in(environment);
+        let passed = here().filter(|it| it.exception.is_none()).map(|it| it.began.0).max();
         let undos = here()
             .filter_map(|it| it.ended)
             .filter(|(.., action)| *action == Action::Undo)
             .map(|(event, at, _)| (event, at));
-        let matters =
-            |it: &CheckResult| it.environment == *environment || gates.checks.iter().any(|gate| gate.counts(it));
-        let failures = past.checks.iter().filter(|it| it.result == Outcome::Failed && matters(it) && passed.is_some());
-        let doubted =
-            undos.chain(failures.map(|it| (it.event, it.at))).max().filter(|(event, _)| Some(*event) > passed);
+        let failures = past.failures(environment, gates).filter(|_| passed.is_some());
+        let doubted = undos.chain(failures).max().filter(|(event, _)| Some(*event) > passed);
         Self { artifact, past, is_proven: passed.is_some() && doubted.is_none(), doubted }
     }
 
@@ -57,7 +72,7 @@ impl<'a> Arrival<'a> {
     fn soaked(&self, upstream: &Name, now: Time) -> (Option<Span>, Option<Time>) {
         let is_recent =
             |it: &&PastStay| it.ended.is_none_or(|(event, ..)| self.doubted.is_none_or(|doubted| event > doubted.0));
-        let stays = self.past.stays.iter().filter(|it| it.environment == *upstream && !it.inherited).filter(is_recent);
+        let stays = self.past.stays_in(upstream).filter(is_recent);
         let start = |it: &PastStay| self.doubted.map_or(it.began, |doubted| doubted.max(it.began)).1;
         let longest = stays.clone().map(|it| Span::between(start(it), it.ended.map_or(now, |(_, at, _)| at))).max();
         (longest, stays.filter(|it| it.ended.is_none()).map(start).next())
@@ -89,7 +104,7 @@ fn doubt(arrivals: &[&Arrival]) -> String {
     }
 }
 
-const ALL_PROVEN: &str = "Each version has passed these gates before.";
+const ALL_PROVEN: &str = "Not asked again: each version has been let in here before, by the gates of that time.";
 
 pub(super) fn judge_blocks<'a>(environment: &Name, pasts: impl Iterator<Item = &'a Past>) -> Option<GateResult> {
     let blocks: Vec<&Block> = pasts.filter_map(|it| it.block.as_ref()).collect();
@@ -160,9 +175,11 @@ pub(super) fn judge_order(
 
 pub(super) fn judge_check(environment: &Name, gate: &CheckGate, arrivals: &[Arrival]) -> GateResult {
     let (mut checks, mut failed, mut unreported) = (Vec::new(), Vec::new(), Vec::new());
-    for arrival in arrivals.iter().filter(|it| !it.is_proven) {
+    for arrival in arrivals {
         let report = arrival.latest_report(gate);
         match report.map(|it| it.result) {
+            // It may have come in before there was this gate, so a failure counts however old it is.
+            None | Some(Outcome::Passed) if arrival.is_proven => continue,
             Some(Outcome::Passed) => {}
             Some(Outcome::Failed) => failed.push(arrival),
             None => unreported.push(arrival),
