@@ -125,6 +125,12 @@ CREATE TABLE projects (
 );
 CREATE UNIQUE INDEX projects_in_any_case ON projects (lower(name));
 
+-- The kinds that admins have added, each as its file.
+CREATE TABLE kinds (
+    name TEXT PRIMARY KEY,
+    file TEXT NOT NULL
+);
+
 -- Every file and manifest, once. Large ones have no content here and lie in the blob store.
 CREATE TABLE blobs (
     hash TEXT PRIMARY KEY,
@@ -161,12 +167,17 @@ CREATE TABLE pushes (
     -- The newest commit known to hold this content. A later push that changes nothing advances it.
     seen_commit TEXT,
     seen_branch TEXT,
+    checked_out TEXT,
     scm TEXT,
+    source TEXT,
     commits TEXT NOT NULL,
     PRIMARY KEY (project, artifact, number),
     FOREIGN KEY (project, artifact) REFERENCES artifacts
 );
 CREATE INDEX pushes_by_digest ON pushes (project, artifact, digest, number);
+CREATE INDEX pushes_by_last_change ON pushes (project, changed_in, artifact) WHERE changed_in IS NOT NULL;
+CREATE INDEX pushes_by_checkout ON pushes (project, checked_out, artifact) WHERE checked_out <> changed_in;
+CREATE INDEX pushes_by_later_commit ON pushes (project, seen_commit, artifact) WHERE seen_commit <> checked_out;
 
 CREATE TABLE versions (
     project TEXT NOT NULL,
@@ -174,10 +185,14 @@ CREATE TABLE versions (
     number BIGINT NOT NULL,
     digest TEXT NOT NULL,
     first_push BIGINT NOT NULL,
+    -- Spelt as x.y.z, however it was declared.
+    label TEXT,
     PRIMARY KEY (project, artifact, number),
     UNIQUE (project, artifact, digest),
     FOREIGN KEY (project, artifact, first_push) REFERENCES pushes
 ) /* WITHOUT ROWID */;
+CREATE INDEX versions_by_digest ON versions (project, digest);
+CREATE INDEX versions_by_label ON versions (project, artifact, label, number) WHERE label IS NOT NULL;
 
 -- Which versions hold a file, and so who may read it.
 CREATE TABLE version_files (

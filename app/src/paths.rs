@@ -13,6 +13,11 @@ pub const TOKENS: &str = "/settings/tokens";
 pub const PEOPLE: &str = "/settings/people";
 pub const INVITATIONS: &str = "/settings/invitations";
 pub const PROJECTS: &str = "/settings/projects";
+pub const KINDS: &str = "/settings/kinds";
+
+pub fn kind(name: &Name) -> String {
+    format!("{KINDS}/{name}")
+}
 
 pub fn with_query<K: AsRef<str>>(path: &str, pairs: impl IntoIterator<Item = (K, impl Display)>) -> String {
     let pairs = pairs.into_iter().map(|(key, value)| (key, value.to_string()));

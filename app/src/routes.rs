@@ -88,6 +88,8 @@ fn pages() -> Vec<(&'static str, MethodRouter<App>)> {
         (paths::TOKENS, get(settings::tokens::page)),
         (paths::PEOPLE, get(settings::people::page)),
         (paths::PROJECTS, get(settings::projects::page)),
+        (paths::KINDS, get(settings::kinds::list_page)),
+        ("/settings/kinds/{kind}", get(settings::kinds::page)),
         (paths::SIGN_IN, get(sign_in::page)),
         (paths::TO_PROVIDER, get(single_sign_on::leave)),
         (paths::FROM_PROVIDER, get(single_sign_on::come_back)),

@@ -17,6 +17,8 @@ const inProject = [
   "/diff?from=web@production&to=web@dev",
   "/comparison",
   "/search?q=web",
+"/search?q=web@nowhere",
+"/environments/production",
   "/environments",
   "/environments/production?at=1",
   "/environments/production/revisions",
@@ -50,6 +52,8 @@ const pages = [
     "/settings/tokens",
     "/settings/people",
     "/settings/projects",
+"/settings/kinds",
+"/settings/kinds/helm-chart",
     "/sign-in",
   ],
 ];

@@ -2,6 +2,7 @@
 
 mod changes;
 mod gates;
+mod kinds;
 mod people;
 mod sessions;
 
@@ -18,7 +19,7 @@ use leptos_axum::ResponseOptions;
 use pinion_engine::{Actor, Engine};
 use pinion_model::{Code, Error, Result};
 
-pub use self::{changes::*, gates::*, people::*, sessions::*};
+pub use self::{changes::*, gates::*, kinds::*, people::*, sessions::*};
 use crate::{
     pages::Page,
     paths,

@@ -57,10 +57,8 @@ pub async fn page(
 
 pub fn dependency_links(dependencies: &[Dependency]) -> AnyView {
     with_commas(dependencies.iter().map(|it| match it.external {
-        true => format!("{it} (external)").into_any(),
-        false => {
-            (artifact_link(&it.name), it.constraint.as_ref().map(|constraint| format!(" {constraint}"))).into_any()
-        }
+        true => it.in_full().into_any(),
+        false => (artifact_link(&it.name), it.in_full()[it.name.len()..].to_owned()).into_any(),
     }))
 }
 

@@ -28,7 +28,11 @@ const CHARACTERS_OF_LINE: usize = 4000;
 pub async fn page(visitor: Visitor, Path(project): Path<Name>, Query(request): Query<DiffRequest>) -> Page {
     let diff = visitor.engine.diff(&visitor.actor, &project, &request).await?;
     let side = |side: &Option<Resolved>| match side {
-        Some(Resolved { artifact, push }) => {
+        Some(Resolved { project: other, artifact, push }) if *other != project => link(
+            paths::ProjectPaths(other.clone()).version(artifact, push.digest),
+            format!("{other}/{artifact}@{}", push.digest.short()),
+        ),
+        Some(Resolved { artifact, push, .. }) => {
             view! { <div>{artifact_link(artifact)} " " {pushed_digest(artifact, push)} {byline(push)}</div> }.into_any()
         }
         None => view! { <span class="muted">"nothing"</span> }.into_any(),

@@ -1,5 +1,7 @@
 //! One environment's pins.
 
+use std::collections::HashMap;
+
 use axum::extract::Path;
 use axum_extra::extract::Query;
 use leptos::prelude::*;
@@ -7,8 +9,10 @@ use pinion_model::{
     Name,
     access::Right,
     environment::{EnvironmentSummary, Pin},
+    outdated::Outdated,
     reference::EnvironmentAt,
     time::Moment,
+    version::Push,
 };
 use serde::Deserialize;
 
@@ -93,8 +97,13 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>, Q
         now.clone()
     };
     let is_current = shown.summary.revision == now.summary.revision;
+    let outdated = if is_current { engine.outdated(actor, &project, &name).await? } else { Vec::new() };
+    let outdated: HashMap<_, _> = outdated.iter().map(|it| (&it.artifact, it)).collect();
     let body = || {
-        let rows = shown.pins.iter().map(|(artifact, pin)| row(&shown.summary, artifact, pin, is_current));
+        let rows = shown
+            .pins
+            .iter()
+            .map(|(artifact, pin)| row(&shown.summary, artifact, pin, outdated.get(artifact).copied(), is_current));
         let violations =
             shown.violations().into_iter().map(|it| view! { <p class="notice warn">{format!("Conflict: {it}.")}</p> });
         view! {
@@ -103,7 +112,7 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>, Q
                 {(!is_current).then(|| looking_back(&shown.summary))}
                 {violations.collect_view()}
                 {table(
-                    &["Artifact", "Digest", "Last change", "Pinned in revision", ""],
+                    &["Artifact", "Digest", "Last change", "Newer", "Pinned in revision", ""],
                     rows,
                     "Nothing is pinned here. Promote or push to it.",
                 )}
@@ -138,7 +147,26 @@ fn looking_back(then: &EnvironmentSummary) -> AnyView {
     .into_any()
 }
 
-fn row(it: &EnvironmentSummary, artifact: &Name, pin: &Pin, is_current: bool) -> AnyView {
+/// Each links to the diff from the pin.
+fn newer(environment: &EnvironmentSummary, it: &Outdated) -> AnyView {
+    let upstream = it
+        .upstream
+        .as_ref()
+        .zip(environment.settings.upstream.as_ref())
+        .map(|(push, name)| (push, format!("in {name}")));
+    let latest =
+        it.latest.as_ref().filter(|latest| it.upstream.as_ref().is_none_or(|push| push.digest != latest.digest));
+    let tag = |(push, text): (&Push, String)| {
+        view! {
+            <a class="badge info" href=viewing().paths.diff(&it.artifact, Some(it.pinned.digest), Some(push.digest))>
+                {text}
+            </a>
+        }
+    };
+    upstream.into_iter().chain(latest.map(|push| (push, "latest push".into()))).map(tag).collect_view().into_any()
+}
+
+fn row(it: &EnvironmentSummary, artifact: &Name, pin: &Pin, outdated: Option<&Outdated>, is_current: bool) -> AnyView {
     let viewing = viewing();
     let action = (is_current && viewing.may(Right::Release, &it.name) && !it.settings.archived).then(|| {
         let (text, href) = match pin.inherited {
@@ -159,6 +187,7 @@ fn row(it: &EnvironmentSummary, artifact: &Name, pin: &Pin, is_current: bool) ->
                 {byline(&pin.push)}
             </td>
             <td class="wide">{pin.push.subject.clone()}</td>
+            <td>{outdated.map(|outdated| newer(it, outdated))}</td>
             <td>{link(viewing.paths.revision(&it.name, pin.revision), pin.revision)}</td>
             <td class="actions">{action}</td>
         </tr>

@@ -59,6 +59,12 @@ pub async fn page(
     visitor.page(Some(&project), Section::Artifacts, &path, body).await
 }
 
+/// For a small text, which is quick enough to highlight in place.
+pub fn highlighted(path: &str, text: String) -> AnyView {
+    let html = highlight(path, &text);
+    source_view(text, html)
+}
+
 fn source_view(text: String, html: Option<String>) -> AnyView {
     let numbers: String = (1..=text.lines().count()).map(|number| format!("{number}\n")).collect();
     let source = match html {

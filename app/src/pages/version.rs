@@ -6,6 +6,7 @@ use pinion_model::{
     Digest, Name,
     access::{Right, Scope},
     check::CheckResult,
+    provenance::Fetched,
     reference::Reference,
     version::{File, FileType, PushRecord, Stay, Version, VersionDetail},
     words::size,
@@ -80,6 +81,7 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                     ("Needs", Some(dependency_links(&version.dependencies))),
                     ("Needed by", Some(with_commas(needed_by.iter().map(artifact_link)))),
                     ("First pushed", Some((when(version.created_at), format!(" by {}", version.creator)).into_any())),
+                    ("Fetched from", version.source.as_ref().map(fetched)),
                     ("Last change", Some(commit(version.scm.as_ref()))),
                     ("Author", scm.author.map(IntoAny::into_any)),
                     ("Checked out", version.scm.as_ref().map(|scm| code(&scm.commit))),
@@ -155,13 +157,20 @@ fn check_row(it: &CheckResult) -> AnyView {
     .into_any()
 }
 
+fn fetched(it: &Fetched) -> AnyView {
+    (code(&it.address), ", which was ", code(&it.resolved)).into_any()
+}
+
 fn push_row(push: &PushRecord) -> AnyView {
     let commits = commit_list(&push.commits, push.scm.as_ref().and_then(|scm| scm.remote.as_deref()));
     view! {
         <tr>
             <td>{when(push.pushed_at)}</td>
             <td>{push.creator.to_string()}</td>
-            <td class="wide">{if push.commits.is_empty() { commit(push.scm.as_ref()) } else { commits }}</td>
+            <td class="wide">
+                {if push.commits.is_empty() { commit(push.scm.as_ref()) } else { commits }}
+                {push.source.as_ref().map(|it| view! { <small>"From " {fetched(it)}</small> })}
+            </td>
         </tr>
     }
     .into_any()

@@ -1,131 +1,138 @@
-//! An artifact on a disk.
+//! An artifact's files, selected from a tree and hashed.
 
 use std::{
     collections::HashMap,
-    fs::{self, File},
-    io::{Cursor, Read},
-    os::unix::{ffi::OsStringExt, fs::PermissionsExt},
-    path::{Component, Path, PathBuf},
-    sync::{Mutex, PoisonError},
+    io::Read,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
 };
 
-use pinion_model::{Error, FileHash, Result, version::FileType};
+use pinion_model::{Error, FileHash, Result, address::Subfolder, version::FileType};
 use rayon::prelude::*;
 
 use crate::{
     Manifest,
-    limits::{self, MAX_METADATA_BYTES},
+    kind::Kinds,
     manifest::Entry,
-    metadata::Metadata,
-    select::{Git, LeftOut, Listing, Node, Rules, Selected, Tree, select},
+    metadata::{ENTRY_FILE, Metadata},
+    select::{LeftOut, Rules, Selected, select},
+    tree::{Tree, read_small},
 };
 
-/// Reads folders. Those of one push share the ignore files above them, which are read once.
-pub struct Scanner<'a> {
-    git: &'a dyn Git,
-    follow_links: bool,
+/// Reads folders of one tree. They share the ignore files above them, which are read once.
+pub struct Scanner {
+    pub tree: Arc<dyn Tree>,
+    pub kinds: Kinds,
     outer_rules: Mutex<HashMap<PathBuf, Rules>>,
 }
 
-/// A folder's files, hashed.
 pub struct Folder {
-    /// Absolute, with links resolved.
+    /// Where the tree has the artifact's top.
     pub root: PathBuf,
     pub manifest: Manifest,
     pub left_out: Vec<LeftOut>,
     /// Git ignores the folder itself, as it does build output.
     pub is_ignored: bool,
-    /// Where the disk has each file, which may be spelt otherwise than in the manifest.
+    /// Where the tree has each file, which may be spelt otherwise than in the manifest.
     pub locations: Vec<PathBuf>,
+    tree: Arc<dyn Tree>,
     contents: HashMap<FileHash, Content>,
 }
 
 enum Content {
-    File { location: PathBuf, size: u64 },
-    Link(Vec<u8>),
+    InTree { location: PathBuf, is_link: bool, size: u64 },
+    Made(String),
 }
 
-/// The top of the repository that holds `folder`.
-pub fn repository_root(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|above| above.join(".git").exists())
-}
-
-impl<'a> Scanner<'a> {
-    pub fn new(git: &'a dyn Git, follow_links: bool) -> Self {
-        Self { git, follow_links, outer_rules: Mutex::default() }
+impl Scanner {
+    pub fn new(tree: Arc<dyn Tree>, kinds: Kinds) -> Self {
+        Self { tree, kinds, outer_rules: Mutex::default() }
     }
 
-    pub fn scan(&self, folder: &Path) -> Result<Folder> {
-        let root = folder.canonicalize().map_err(|cause| Error::io(folder, cause))?;
-        if !root.is_dir() {
-            return Err(Error::invalid(format!("{} is not a folder.", folder.display()))
-                .remedy("Name only folders. A shell pattern that ends in a slash, such as cookbooks/*/, does that."));
+    /// The artifact at `root`, with what it declares. Ignore files count from `top` down. If its files use a path outside
+    /// it, the artifact is all of `package`, or of `top` if none was named.
+    pub fn artifact(&self, top: &Path, package: Option<&Path>, root: &Path) -> Result<(Folder, Metadata)> {
+        let folder = self.scan(top, root, None)?;
+        let metadata = folder.metadata(&self.kinds)?;
+        let Some((file, path)) = &metadata.reaches_out else { return Ok((folder, metadata)) };
+        let package = package.unwrap_or(top);
+        let entry = root.strip_prefix(package).ok().and_then(|it| Subfolder::default().join(it.to_str()?));
+        let Some(entry) = entry.filter(|entry| entry.join(&format!("{file}/../{path}")).is_some()) else {
+            return Err(Error::invalid(format!("{file} uses {path}, which lies outside its package."))
+                .remedy("Name a folder that holds both, and then this one, like PACKAGE//modules/a."));
+        };
+        let whole = self.scan(top, package, Some(entry.clone()))?;
+        let metadata = whole.metadata(&self.kinds)?;
+        let reached = entry.join(&format!("{file}/../{path}")).unwrap_or_default();
+        let has = |folder: &Subfolder| whole.manifest.entries().iter().any(|it| it.path.starts_with(&**folder));
+        match metadata.reaches_out.is_none()
+            && has(&entry)
+            && !whole.left_out.iter().any(|it| !has(&reached) && it.path.starts_with(&*reached))
+        {
+            true => Ok((whole, metadata)),
+            false => Err(Error::invalid(format!(
+                "{file} uses {path}, and its package does not hold all that it needs."
+            ))
+            .remedy("Name a larger package, like PACKAGE//modules/a, and see that no ignore file leaves either out.")),
         }
-        self.scan_root(root).map_err(|error| error.within(folder.display()))
     }
 
-    fn scan_root(&self, root: PathBuf) -> Result<Folder> {
-        let disk = Disk { root: &root, follow_links: self.follow_links };
-        let selection = select(&disk, &root, &self.rules_above(&disk)?, self.git)?;
+    /// With `entry`, a file is added that names it.
+    pub fn scan(&self, top: &Path, root: &Path, entry: Option<Subfolder>) -> Result<Folder> {
+        let mut selection = select(&*self.tree, root, &self.rules_above(top, root)?, entry.clone())?;
+        selection.files.retain(|file| entry.is_none() || file.path != ENTRY_FILE);
         let locations = selection.files.iter().map(|file| file.location.clone()).collect();
-        let hashed: Vec<(Entry, Content)> =
-            selection.files.into_par_iter().with_min_len(16).map(hash).collect::<Result<_>>()?;
-        let (entries, contents) =
-            hashed.into_iter().map(|(entry, content)| (entry.clone(), (entry.hash, content))).unzip();
+        let hash = |Selected { path, location, is_link }| {
+            let (file_type, hash, size) = self.tree.hash(&location, is_link)?;
+            Ok((Entry { path, file_type, hash }, (hash, Content::InTree { location, is_link, size })))
+        };
+        let mut hashed: Vec<_> = selection.files.into_par_iter().with_min_len(16).map(hash).collect::<Result<_>>()?;
+        hashed.extend(entry.map(|entry| format!("{}\n", &*entry)).map(|text| {
+            let hash = FileHash::of(text.as_bytes());
+            (Entry { path: ENTRY_FILE.into(), file_type: FileType::Plain, hash }, (hash, Content::Made(text)))
+        }));
+        let (entries, contents) = hashed.into_iter().unzip();
+        let (manifest, tree) = (Manifest::new(entries)?, self.tree.clone());
         let folder = Folder {
-            root,
-            manifest: Manifest::new(entries)?,
+            root: root.into(),
+            manifest,
             left_out: selection.left_out,
             is_ignored: selection.is_ignored,
             locations,
+            tree,
             contents,
         };
         folder.manifest.check_links(&|hash| folder.read_small(hash))?;
         Ok(folder)
     }
 
-    /// Ignore files count from the top of the repository down. Outside one, only the artifact's own do.
-    fn rules_above(&self, disk: &Disk) -> Result<Rules> {
-        let Some((top, parent)) = repository_root(disk.root).filter(|top| *top != disk.root).zip(disk.root.parent())
-        else {
-            return Ok(Rules::default());
-        };
+    fn rules_above(&self, top: &Path, root: &Path) -> Result<Rules> {
+        let Some(parent) = root.parent().filter(|_| top != root) else { return Ok(Rules::new(self.kinds.clone())) };
         let mut known = self.outer_rules.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains_key(parent) {
             let folders: Vec<&Path> = parent.ancestors().take_while(|folder| folder.starts_with(top)).collect();
-            let enter = |rules: Rules, folder: &&Path| rules.enter(disk, folder, &disk.list(folder)?);
-            known.insert(parent.into(), folders.iter().rev().try_fold(Rules::default(), enter)?);
+            let enter = |rules: Rules, folder: &&Path| rules.enter(&*self.tree, folder, &self.tree.list(folder)?);
+            known.insert(parent.into(), folders.iter().rev().try_fold(Rules::new(self.kinds.clone()), enter)?);
         }
         Ok(known[parent].clone())
     }
 }
 
-fn hash(Selected { path, location, is_link }: Selected) -> Result<(Entry, Content)> {
-    let read = || -> std::io::Result<_> {
-        if is_link {
-            let target = fs::read_link(&location)?.into_os_string().into_vec();
-            return Ok((FileType::Link, FileHash::of(&target), Content::Link(target)));
-        }
-        let (file, mut hasher) = (File::open(&location)?, blake3::Hasher::new());
-        let owner_may_execute = file.metadata()?.permissions().mode() & 0o100 != 0;
-        hasher.update_reader(file)?;
-        let content = Content::File { location: location.clone(), size: hasher.count() };
-        Ok((if owner_may_execute { FileType::Executable } else { FileType::Plain }, hasher.finalize().into(), content))
-    };
-    let (file_type, hash, content) = read().map_err(|cause| Error::io(path.as_ref(), cause))?;
-    Ok((Entry { path, file_type, hash }, content))
-}
-
 impl Folder {
-    pub fn metadata(&self) -> Result<Metadata> {
-        Metadata::read(&self.manifest, &|hash| self.read_small(hash))
+    /// Lets go of its tree.
+    pub fn into_manifest(self) -> Manifest {
+        self.manifest
+    }
+
+    pub fn metadata(&self, kinds: &Kinds) -> Result<Metadata> {
+        Metadata::read(&self.manifest, &|hash| self.read_small(hash), kinds)
     }
 
     /// The size of the file or manifest with this hash, if it is this folder's.
     pub fn size(&self, hash: FileHash) -> Option<u64> {
         match self.contents.get(&hash) {
-            Some(Content::File { size, .. }) => Some(*size),
-            Some(Content::Link(target)) => Some(target.len() as u64),
+            Some(Content::InTree { size, .. }) => Some(*size),
+            Some(Content::Made(text)) => Some(text.len() as u64),
             None => (hash == self.manifest.digest().manifest_hash()).then(|| self.manifest.text().len() as u64),
         }
     }
@@ -133,10 +140,8 @@ impl Folder {
     /// The bytes for a hash that [`Folder::size`] knows.
     pub fn open(&self, hash: FileHash) -> Result<Box<dyn Read + '_>> {
         Ok(match self.contents.get(&hash) {
-            Some(Content::File { location, .. }) => {
-                Box::new(File::open(location).map_err(|cause| Error::io(location, cause))?)
-            }
-            Some(Content::Link(target)) => Box::new(Cursor::new(target)),
+            Some(Content::InTree { location, is_link, .. }) => self.tree.open(location, *is_link)?.1,
+            Some(Content::Made(text)) => Box::new(text.as_bytes()),
             None => Box::new(self.manifest.text().as_bytes()),
         })
     }
@@ -144,74 +149,4 @@ impl Folder {
     fn read_small(&self, hash: FileHash) -> Result<Vec<u8>> {
         read_small(self.open(hash)?, &self.root)
     }
-}
-
-fn read_small(file: impl Read, location: &Path) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    file.take(MAX_METADATA_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::io(location, cause))?;
-    limits::check(bytes.len() as u64, MAX_METADATA_BYTES, "bytes in a metadata or ignore file").map(|()| bytes)
-}
-
-struct Disk<'a> {
-    root: &'a Path,
-    follow_links: bool,
-}
-
-fn node(file_type: fs::FileType) -> Node {
-    match file_type {
-        _ if file_type.is_file() => Node::File,
-        _ if file_type.is_dir() => Node::Folder,
-        _ if file_type.is_symlink() => Node::Link,
-        _ => Node::Special,
-    }
-}
-
-impl Tree for Disk<'_> {
-    fn list(&self, folder: &Path) -> Result<Listing> {
-        let list = || {
-            fs::read_dir(folder)?
-                .map(|entry| entry.and_then(|it| Ok((it.file_name(), node(it.file_type()?)))))
-                .collect()
-        };
-        Result::map_err(list(), |cause: std::io::Error| Error::io(folder, cause))
-    }
-
-    fn read(&self, file: &Path) -> Result<Vec<u8>> {
-        read_small(File::open(file).map_err(|cause| Error::io(file, cause))?, file)
-    }
-
-    /// Only a link that leaves the artifact is replaced by its content. The others stay links.
-    fn follow(&self, link: &Path, path: &str) -> Result<Option<(PathBuf, Node)>> {
-        if !self.follow_links {
-            return Ok(None);
-        }
-        let unreadable = |cause| Error::io(path.as_ref(), cause);
-        let folder = link.parent().unwrap_or(link);
-        let real_folder = folder.canonicalize().map_err(unreadable)?;
-        let climbs_out = climbs_out(path.matches('/').count(), &fs::read_link(link).map_err(unreadable)?);
-        let target = match link.canonicalize() {
-            Ok(target) if climbs_out || real_folder != folder || !target.starts_with(self.root) => target,
-            Err(cause) if climbs_out => return Err(unreadable(cause)),
-            _ => return Ok(None),
-        };
-        if folder.ancestors().any(|above| above.canonicalize().is_ok_and(|above| above.starts_with(&target))) {
-            return Err(Error::invalid(format!(
-                "The link {path} leads to a folder that holds it, so its content has no end."
-            ))
-            .remedy("Leave it out with .pinionignore."));
-        }
-        let found = node(fs::metadata(&target).map_err(unreadable)?.file_type());
-        Ok(Some((target, found)))
-    }
-}
-
-/// Whether `target`, taken from a folder `depth` below the top, passes above the top at any point.
-fn climbs_out(depth: usize, target: &Path) -> bool {
-    let reached = target.components().try_fold(depth, |depth, part| match part {
-        Component::Normal(_) => Some(depth + 1),
-        Component::CurDir => Some(depth),
-        Component::ParentDir => depth.checked_sub(1),
-        Component::RootDir | Component::Prefix(_) => None,
-    });
-    reached.is_none()
 }

@@ -3,6 +3,7 @@
 
 pub mod archive;
 pub mod diff;
+pub mod disk;
 pub mod folder;
 pub mod kind;
 pub mod limits;
@@ -13,6 +14,7 @@ pub mod select;
 pub mod spool;
 pub mod stream;
 pub mod tarball;
+pub mod tree;
 
 use std::borrow::Cow;
 

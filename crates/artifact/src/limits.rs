@@ -10,6 +10,11 @@ pub const MAX_ARTIFACTS_PER_PUSH: usize = 10_000;
 pub const MAX_PUSH_BYTES: u64 = 32 << 30;
 /// Of a metadata or ignore file.
 pub const MAX_METADATA_BYTES: u64 = 1 << 20;
+pub const MAX_KIND_BYTES: usize = 256 << 10;
+/// Of the lists and maps in a metadata file.
+pub const MAX_NESTING: usize = 100;
+/// Of the values in a YAML file, once its aliases are expanded.
+pub const MAX_VALUES: usize = 1_000_000;
 /// Of the manifests, or the provenance, of one push.
 pub const MAX_LISTING_BYTES: u64 = 64 << 20;
 

@@ -26,13 +26,12 @@ pub struct Spool {
 }
 
 pub(crate) fn cut_off(cause: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("The upload is damaged or was cut off: {cause}."))
-        .remedy("Nothing was stored. Send it again.")
+    Error::invalid(format!("The data is damaged or was cut off: {cause}.")).remedy("Nothing was stored. Send it again.")
 }
 
 fn no_room(cause: io::Error) -> Error {
-    Error::new(Code::Unavailable, format!("The server cannot hold the upload: {cause}."))
-        .remedy("Nothing was stored. Have its disk checked, then push again.")
+    Error::new(Code::Unavailable, format!("There is no room to hold the files: {cause}."))
+        .remedy("Nothing was stored. Have the disk checked, then push again.")
 }
 
 impl Spool {
@@ -74,9 +73,27 @@ impl Spool {
         Ok(part)
     }
 
+    pub fn reader(&self, hash: FileHash) -> impl Read {
+        Reader { spool: self, hash, done: 0 }
+    }
+
     /// A metadata file, an ignore file or a link's target.
     pub fn read_small(&self, hash: FileHash) -> Result<Vec<u8>> {
         limits::check(self.size(hash).unwrap_or(0), MAX_METADATA_BYTES, "bytes in a metadata or ignore file")?;
         self.read_part(hash, 0, MAX_METADATA_BYTES)
+    }
+}
+
+struct Reader<'a> {
+    spool: &'a Spool,
+    hash: FileHash,
+    done: u64,
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let part = self.spool.read_part(self.hash, self.done, buffer.len() as u64).map_err(io::Error::other)?;
+        self.done += part.len() as u64;
+        part.as_slice().read(buffer)
     }
 }

@@ -2,12 +2,15 @@
 
 use std::{io::Read, time::Duration};
 
-use pinion_model::{Code, Error, Name, Result};
+use pinion_artifact::kind::Kinds;
+use pinion_model::{Code, Error, Name, Result, kind::KindFile, page::Page};
 use serde::{Serialize, de::DeserializeOwned};
 use ureq::{
     Agent, AsSendBody, Body, SendBody,
+    config::ConfigBuilder,
     http::{Method, Request},
     tls::{RootCerts, TlsConfig},
+    typestate::AgentScope,
 };
 use url::Url;
 
@@ -38,20 +41,30 @@ pub fn query<'a>(pairs: impl IntoIterator<Item = (&'a str, Option<String>)>) -> 
     format!("?{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(pairs).finish())
 }
 
+pub fn is_loopback(url: &Url) -> bool {
+    matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}
+
+/// A proxy could not reach this machine's own loopback.
+pub fn agent_config(is_loopback: bool) -> ConfigBuilder<AgentScope> {
+    let config = Agent::config_builder()
+        .http_status_as_error(false)
+        .timeout_connect(Some(Duration::from_secs(15)))
+        .user_agent(concat!("pinion/", env!("CARGO_PKG_VERSION")))
+        .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build());
+    if is_loopback { config.proxy(None) } else { config }
+}
+
 impl Client {
     pub fn new(url: String, token: Option<String>, project: Name) -> Self {
-        let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
         // A redirect is not followed, so the token reaches only the server that it is for.
-        let mut config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(Duration::from_secs(15)))
-            .user_agent(concat!("pinion/", env!("CARGO_PKG_VERSION")))
-            .tls_config(tls.build());
-        if Url::parse(&url).is_ok_and(|url| matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))) {
-            config = config.proxy(None);
-        }
+        let config = agent_config(Url::parse(&url).is_ok_and(|url| is_loopback(&url))).max_redirects(0);
         Self { agent: config.build().into(), url, token, project }
+    }
+
+    pub fn kinds(&self) -> Result<Kinds> {
+        let kinds: Page<KindFile> = self.get("/kinds")?;
+        Kinds::with(kinds.items.iter().filter(|it| !it.built_in).map(|it| &*it.text))
     }
 
     /// The path of something in the current project.

@@ -6,10 +6,12 @@ mod git;
 mod login_file;
 mod output;
 mod prompt;
+mod sources;
 
 use std::process::ExitCode;
 
 use clap::Args;
+use pinion_artifact::kind::Kinds;
 use pinion_model::{Error, Name, Result};
 
 use crate::{client::Client, login_file::Login};
@@ -58,6 +60,15 @@ impl Context {
         let (saved_url, saved_token) = saved.map(|saved| (saved.url, saved.token)).unzip();
         let (url, token) = url.or(saved_url).zip(token.or(saved_token)).ok_or_else(not_signed_in)?;
         Ok(Client::new(url, Some(token), project.unwrap_or_else(Name::default_project)))
+    }
+
+    /// For commands that need no server: its kinds if there is one, and otherwise the built-in ones.
+    fn kinds_at_hand(&self) -> Kinds {
+        let Ok(client) = self.client() else { return Kinds::default() };
+        client.kinds().unwrap_or_else(|error| {
+            self.output.note(&format!("Only the built-in kinds are known. {}", error.detail));
+            Kinds::default()
+        })
     }
 
     fn chosen_project(&self) -> Result<Option<Name>> {

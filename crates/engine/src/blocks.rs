@@ -8,6 +8,7 @@ use pinion_model::{
     check::{Block, NewBlock},
     event::EventEntry,
     reference::Reference,
+    version::Resolved,
     words::prose,
 };
 use serde_json::json;
@@ -49,12 +50,14 @@ pub(crate) async fn still_pinned(db: &mut Connection, project: &Name) -> Result<
     by_version(db, blocks.bind(project)).await
 }
 
-/// The digest, and its block if it has one. A block binds every environment, so it takes a manager of the project.
-async fn find(write: &mut Write, project: &Name, reference: &Reference) -> Result<(Digest, Option<Block>)> {
+/// The version, and its block if it has one. A block binds every environment, so it takes a manager of the project.
+async fn find(write: &mut Write, project: &Name, reference: &Reference) -> Result<(Resolved, Option<Block>)> {
     write.actor.rights.require(Right::Release, &Scope::project(project), "block or unblock versions")?;
     let view = write.project(project).await?;
-    let digest = resolve(&mut write.db, &view, reference).await?.digest;
-    Ok((digest, of(&mut write.db, project, &[(&reference.artifact, digest)].into()).await?.into_values().next()))
+    let version = resolve(&mut write.db, &view, reference).await?;
+    let block =
+        of(&mut write.db, project, &[(&version.artifact, version.push.digest)].into()).await?.into_values().next();
+    Ok((version, block))
 }
 
 fn record(write: &mut Write, action: &str, done: &str, block: &Block, reason: Option<String>) {
@@ -79,7 +82,7 @@ impl Engine {
     /// A version that is blocked already keeps its first reason.
     pub async fn block(&self, actor: &Actor, project: &Name, new: &NewBlock) -> Result<Block> {
         self.write(actor, Some(project), ("block", new), |mut write| async move {
-            let (digest, earlier) = find(&mut write, project, &new.reference).await?;
+            let (Resolved { artifact, push, .. }, earlier) = find(&mut write, project, &new.reference).await?;
             let reason = prose("reason", Some(&new.reason))?;
             let reason = reason.ok_or_else(|| {
                 Error::invalid("A block needs a reason.").remedy("Say what is wrong with the version.")
@@ -87,17 +90,11 @@ impl Engine {
             if let Some(earlier) = earlier {
                 return Ok(earlier);
             }
-            let block = Block {
-                artifact: new.reference.artifact.clone(),
-                digest,
-                actor: actor.name.clone(),
-                at: write.now,
-                reason,
-            };
+            let block = Block { artifact, digest: push.digest, actor: actor.name.clone(), at: write.now, reason };
             sql("INSERT INTO blocks (project, artifact, digest, actor, at, reason) VALUES ($1, $2, $3, $4, $5, $6)")
                 .bind(project)
                 .bind(&block.artifact)
-                .bind(digest)
+                .bind(block.digest)
                 .bind(&block.actor)
                 .bind(block.at)
                 .bind(&block.reason)

@@ -7,7 +7,7 @@ use pinion_model::{
     access::Right,
     check::{CheckResult, Report},
     event::EventEntry,
-    reference::Reference,
+    reference::{Meaning, Reference},
     time::Moment,
     words::{list, web_address},
 };
@@ -79,9 +79,12 @@ async fn versions(write: &mut Write, project: &ProjectView, report: &Report) -> 
     }
     for reference in &report.references {
         // The newest push may be one that the check never saw, so a bare name means what is pinned there.
-        let meant =
-            if reference.is_latest() { &Reference::of(&reference.artifact, &environment.name)? } else { reference };
-        versions.insert((reference.artifact.clone(), resolve(&mut write.db, project, meant).await?.digest));
+        let mut version = resolve(&mut write.db, project, reference).await?;
+        if reference.bare_name() == Some(&version.artifact) {
+            let pinned = Reference::settled(version.artifact, Meaning::Environment(environment.name.clone(), 0));
+            version = resolve(&mut write.db, project, &pinned).await?;
+        }
+        versions.insert((version.artifact, version.push.digest));
     }
     match versions.is_empty() {
         true => {

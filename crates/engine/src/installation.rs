@@ -86,6 +86,7 @@ impl Engine {
             private_webhook_hosts: config.private_webhook_hosts,
             clock: config.clock,
             environments: Default::default(),
+            kinds: Default::default(),
             heads: Default::default(),
             password_hashing: tokio::sync::Semaphore::new(2),
         }));

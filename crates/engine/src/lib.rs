@@ -18,6 +18,7 @@ mod checks;
 mod environments;
 mod exceptions;
 mod installation;
+mod kinds;
 mod people;
 mod projects;
 mod push;
@@ -59,6 +60,7 @@ struct Parts {
     private_webhook_hosts: Vec<String>,
     clock: Clock,
     environments: environments::Cache,
+    kinds: kinds::Cache,
     heads: watch::Heads,
     /// Each password hash takes 19 MB, so only a few run at once.
     password_hashing: tokio::sync::Semaphore,

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use pinion_model::{
-    Name, Result,
+    Code, Name, Result,
     page::Paging,
     provenance::{Commit, Scm},
+    reference::Reference,
     search::{Found, FoundVersion},
-    version::Push,
+    version::{Push, Resolved},
 };
 
 use crate::{
@@ -21,7 +22,27 @@ const SHOWN: usize = 30;
 const MIN_ID_DIGITS: usize = 4;
 
 impl Engine {
+    /// Most text that reads as a reference is only a word, so a failure is told only where one was surely meant.
+    async fn as_reference(
+        &self,
+        actor: &Actor,
+        project: &Name,
+        text: &str,
+    ) -> Result<(Option<Resolved>, Option<String>)> {
+        let found = match text.parse::<Reference>() {
+            Ok(reference) if reference.bare_name().is_some() && reference.project.is_none() => return Ok((None, None)),
+            Ok(reference) => self.resolve(actor, project, &reference).await,
+            Err(error) => Err(error),
+        };
+        match found {
+            Ok(version) => Ok((Some(version), None)),
+            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => Err(error),
+            Err(error) => Ok((None, (text.contains('@') || error.code == Code::Ambiguous).then(|| error.to_string()))),
+        }
+    }
+
     pub async fn search(&self, actor: &Actor, project: &Name, text: &str) -> Result<Found> {
+        let (reference, unresolved) = self.as_reference(actor, project, text).await?;
         let artifacts = self.artifacts(actor, project, text, &Paging::first(SHOWN as u32)).await?.items;
         let (mut db, project) = self.read(actor, project).await?;
         let text = text.trim().to_lowercase();
@@ -48,7 +69,7 @@ impl Engine {
 
         let starts = |whole: &str| id.is_some_and(|id| whole.trim_start_matches("b3:").starts_with(id));
         let holds = |subject: &str| subject.to_lowercase().contains(&text);
-        let mut seen = HashSet::new();
+        let mut seen: HashSet<_> = reference.iter().map(|it| (it.artifact.clone(), it.push.digest)).collect();
         let versions = candidates.into_iter().filter_map(|(artifact, push, Json(scm), Json(commits))| {
             let matched = commits.into_iter().find(|commit| starts(&commit.id) || holds(&commit.subject));
             let fits = matched.is_some()
@@ -59,6 +80,6 @@ impl Engine {
             (fits && seen.insert((artifact.clone(), push.digest))).then_some(FoundVersion { artifact, push, matched })
         });
         let environments = project.visible().map(|it| it.name.clone()).filter(|name| holds(name)).collect();
-        Ok(Found { environments, artifacts, versions: versions.take(SHOWN).collect() })
+        Ok(Found { reference, unresolved, environments, artifacts, versions: versions.take(SHOWN).collect() })
     }
 }

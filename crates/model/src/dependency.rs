@@ -7,12 +7,14 @@ use utoipa::ToSchema;
 
 use crate::{
     Name,
+    constraint::{Constraint, Grammar},
     environment::Pins,
-    label::{Constraint, Label},
+    label::Label,
     version::Push,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(try_from = "Written")]
 pub struct Dependency {
     pub name: Name,
     /// Absent when any version will do.
@@ -21,9 +23,56 @@ pub struct Dependency {
     /// Fetched from elsewhere by the artifact's own tool: shown, never enforced.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub external: bool,
+    /// That of the constraint; `pessimistic` unless given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grammar: Option<Grammar>,
+    /// The name under which the artifact uses it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alias: Option<String>,
+    /// Where the artifact's own tool looks for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+}
+
+/// A constraint can be read only once its grammar is known.
+#[derive(Deserialize)]
+struct Written {
+    name: Name,
+    constraint: Option<String>,
+    #[serde(default)]
+    external: bool,
+    grammar: Option<Grammar>,
+    alias: Option<String>,
+    source: Option<String>,
+}
+
+impl TryFrom<Written> for Dependency {
+    type Error = crate::Error;
+
+    fn try_from(Written { name, constraint, external, grammar, alias, source }: Written) -> crate::Result<Self> {
+        Ok(Self {
+            external,
+            alias,
+            source,
+            ..Self::new(name, &constraint.unwrap_or_default(), grammar.unwrap_or_default())?
+        })
+    }
 }
 
 impl Dependency {
+    pub fn new(name: Name, constraint: &str, grammar: Grammar) -> crate::Result<Self> {
+        let constraint = Constraint::optional(constraint, grammar)?;
+        let grammar = Some(grammar).filter(|it| *it != Grammar::default() && constraint.is_some());
+        Ok(Self { name, constraint, external: false, grammar, alias: None, source: None })
+    }
+
+    /// With its alias and, if it is external, where it comes from.
+    pub fn in_full(&self) -> String {
+        let alias = self.alias.as_ref().map(|alias| format!(" as {alias}")).unwrap_or_default();
+        let source = self.source.as_ref().map(|source| format!(", from {source}")).unwrap_or_default();
+        if self.external { format!("{self}{alias} (external{source})") } else { format!("{self}{alias}") }
+    }
+
     pub fn is_met_by(&self, push: &Push) -> bool {
         self.constraint
             .as_ref()

@@ -191,7 +191,7 @@ impl fmt::Display for Limit {
 }
 
 /// The actions of events that make no revision. Each is written `FAMILY` or `FAMILY.WHAT`.
-const OTHER_ACTIONS: [(&str, &[&str]); 13] = [
+const OTHER_ACTIONS: [(&str, &[&str]); 14] = [
     ("request", &["create", "approve", "reject", "withdraw", "comment", "stale", "refuse"]),
     ("check", &["passed", "failed"]),
     ("block", &["add", "remove"]),
@@ -200,6 +200,7 @@ const OTHER_ACTIONS: [(&str, &[&str]); 13] = [
     ("refusal", &[]),
     ("grant", &["add", "remove"]),
     ("webhook", &["add", "remove", "resend"]),
+    ("kind", &["add", "remove"]),
     ("key", &["rotate"]),
     ("project", &["create"]),
     ("sign_in", &["refuse"]),

@@ -4,9 +4,11 @@
 mod text;
 
 pub mod access;
+pub mod address;
 pub mod audit;
 pub mod check;
 pub mod comparison;
+pub mod constraint;
 pub mod dependency;
 pub mod diff;
 pub mod digest;
@@ -16,9 +18,11 @@ pub mod event;
 pub mod gate;
 pub mod graph;
 pub mod json;
+pub mod kind;
 pub mod label;
 pub mod matrix;
 pub mod name;
+pub mod outdated;
 pub mod page;
 pub mod people;
 pub mod plan;

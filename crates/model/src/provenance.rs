@@ -40,6 +40,22 @@ pub struct Scm {
     pub time: Option<Time>,
 }
 
+/// The address that a push was made from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Fetched {
+    /// As it was written, less secrets.
+    pub address: String,
+    /// What that meant then: a commit, a checksum, a module's version or an image's digest.
+    pub resolved: String,
+}
+
+impl Fetched {
+    pub fn clean(&mut self) {
+        self.address = crate::address::less_secrets(&self.address);
+        [&mut self.address, &mut self.resolved].into_iter().for_each(clean_text);
+    }
+}
+
 impl Scm {
     /// The last commit that touched the artifact, if that is known.
     pub fn last_change(&self) -> Option<Commit> {

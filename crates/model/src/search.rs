@@ -11,6 +11,10 @@ use crate::{
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Found {
+    /// What the text means as a reference, if it is more than a name.
+    pub reference: Option<crate::version::Resolved>,
+    /// Why it means no one version, if it is written as a reference.
+    pub unresolved: Option<String>,
     /// Those whose name holds the text.
     pub environments: Vec<Name>,
     pub artifacts: Vec<ArtifactSummary>,

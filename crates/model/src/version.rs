@@ -8,7 +8,7 @@ use crate::{
     check::{Block, CheckResult},
     dependency::Dependency,
     label::Label,
-    provenance::{Commit, Scm},
+    provenance::{Commit, Fetched, Scm},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -65,6 +65,7 @@ pub struct Version {
     pub created_at: Time,
     pub creator: Name,
     pub scm: Option<Scm>,
+    pub source: Option<Fetched>,
     /// The environments that pin it now.
     pub environments: Vec<Name>,
     /// Those of `environments` that only inherit it.
@@ -132,6 +133,13 @@ word_enum! {
     }
 }
 
+impl FileType {
+    /// Of a file that is no link.
+    pub fn of_mode(mode: u32) -> Self {
+        if mode & 0o100 != 0 { Self::Executable } else { Self::Plain }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct File {
     pub path: String,
@@ -147,6 +155,7 @@ pub struct PushRecord {
     pub pushed_at: Time,
     pub creator: Name,
     pub scm: Option<Scm>,
+    pub source: Option<Fetched>,
     /// The commits that touched the artifact since the push before, newest first.
     pub commits: Vec<Commit>,
 }
@@ -154,7 +163,14 @@ pub struct PushRecord {
 /// What a reference meant at the moment of asking.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Resolved {
+    pub project: Name,
     pub artifact: Name,
     #[serde(flatten)]
     pub push: Push,
+}
+
+impl Resolved {
+    pub fn exact(&self) -> crate::reference::Reference {
+        crate::reference::Reference::exact(self.artifact.clone(), self.push.digest)
+    }
 }

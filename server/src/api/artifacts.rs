@@ -44,7 +44,7 @@ struct InArtifact {
 struct InVersion {
     project: Name,
     artifact: Name,
-    /// A digest or 8 or more of its digits, a label, an environment that pins it, or `latest`.
+    /// Whatever can follow the `@` of a reference, such as a digest, a label, an environment or `latest`.
     version: String,
 }
 

@@ -6,6 +6,8 @@ use pinion_model::{
     comparison::{Comparison, ComparisonRequest},
     diff::{Diff, DiffRequest},
     event::EventEntry,
+    outdated::Outdated,
+    page::Page,
     search::Found,
 };
 use serde::Deserialize;
@@ -14,13 +16,14 @@ use utoipa_axum::routes;
 
 use super::{
     Answer, Problem, Routes,
-    extract::{Caller, InProject, Path, Query, Search},
+    extract::{Caller, InEnvironment, InProject, Path, Query, Search},
 };
 
 pub fn routes() -> Routes {
     Routes::new()
         .routes(routes!(get_diff))
         .routes(routes!(get_comparison))
+        .routes(routes!(list_outdated))
         .routes(routes!(search))
         .routes(routes!(watch))
 }
@@ -53,7 +56,20 @@ async fn get_comparison(
     Ok(Json(engine.compare(&actor, &at.project, &request).await?))
 }
 
-/// Find by name, digest, commit or subject
+/// List the pins that have something newer, or came from an address that can move
+#[utoipa::path(
+    get, path = "/projects/{project}/environments/{environment}/outdated", params(InEnvironment),
+    responses((status = OK, body = Page<Outdated>))
+)]
+async fn list_outdated(
+    Caller(actor): Caller,
+    engine: State<Engine>,
+    Path(at): Path<InEnvironment>,
+) -> Answer<Page<Outdated>> {
+    Ok(Json(engine.outdated(&actor, &at.project, &at.environment).await?.into()))
+}
+
+/// Find by reference, name, digest, commit or subject
 #[utoipa::path(
     get, path = "/projects/{project}/search", params(InProject, Search),
     responses((status = OK, body = Found))

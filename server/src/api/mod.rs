@@ -8,6 +8,7 @@ mod etag;
 mod extract;
 mod gates;
 mod inspect;
+mod kinds;
 mod openapi;
 mod parameters;
 mod people;
@@ -34,6 +35,7 @@ pub fn router(engine: Engine) -> Router {
     let parts = [
         environments::routes,
         artifacts::routes,
+        kinds::routes,
         inspect::routes,
         changes::routes,
         pushes::routes,

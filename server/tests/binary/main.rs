@@ -6,5 +6,8 @@ mod contracts;
 mod gates;
 mod git;
 mod harness;
+mod kinds;
+mod remote;
 mod sessions;
+mod sources;
 mod sweeps;

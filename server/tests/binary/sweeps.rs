@@ -68,6 +68,11 @@ const API: &[(&str, Needs, bool, &str)] = &[
     ("POST /projects/{project}/webhooks", MoreThanViewer, true, r#"{"name":"chat","url":"{receiver}"}"#),
     ("POST /projects/{project}/webhooks/{webhook}/deliveries/{sequence}/resend", MoreThanViewer, true, ""),
     ("DELETE /projects/{project}/webhooks/{webhook}", MoreThanViewer, true, ""),
+    ("GET /projects/{project}/environments/{environment}/outdated", Viewer, false, ""),
+    ("GET /kinds", SignIn, false, ""),
+    ("GET /kinds/{kind}", SignIn, false, ""),
+    ("POST /kinds", MoreThanViewer, true, r#"{"text":"name: note"}"#),
+    ("DELETE /kinds/{kind}", MoreThanViewer, true, ""),
     ("GET /me", SignIn, false, ""),
     ("POST /login", Nothing, true, r#"{"name":"admin","password":"{password}"}"#),
     ("PUT /me/password", SignIn, true, r#"{"current":"{password}","new":"{password}"}"#),
@@ -134,6 +139,10 @@ const APP: &[(&str, Needs, bool, &str)] = &[
     ("GET /sign-in/return", Nothing, false, ""),
     ("GET /settings", SignIn, false, ""),
     ("GET /settings/projects", SignIn, false, ""),
+    ("GET /settings/kinds", SignIn, false, ""),
+    ("GET /settings/kinds/{kind}", SignIn, false, ""),
+    ("POST /actions/add-kind", MoreThanViewer, true, "text=name: note"),
+    ("POST /actions/remove-kind", MoreThanViewer, true, "name={kind}"),
     ("GET /settings/tokens", SignIn, false, ""),
     ("POST /settings/tokens", SignIn, true, "scope="),
     ("GET /settings/people", MoreThanViewer, false, ""),
@@ -182,6 +191,7 @@ impl Sweep {
             as_owner() { PINION_TOKEN=$(pinion admin token --user owner) pinion \"$@\"; }; as_owner pin tls -e lab --hotfix
             pinion env gates lab --approvals 2; as_owner unpin tls -e lab || [ $? = 4 ]";
         server.sh(script).ok();
+        server.sh("pinion kind add <(echo name: memo)").ok();
         let first = |path| server.get(path)["items"][0]["event"].to_string();
         let (exception, delivery) = (first("/exceptions"), first("/webhooks/hook/deliveries"));
         let values = vec![
@@ -190,6 +200,7 @@ impl Sweep {
             ("{exception}", exception),
             ("{delivery}", delivery),
             ("{request}", "1".into()),
+            ("{kind}", "memo".into()),
             ("{response}", "approve".into()),
             ("{webhook}", "hook".into()),
             ("{receiver}", server.url.clone()),

@@ -112,8 +112,15 @@ impl ReviewQuery {
                     self.to
                 )
             }
+            Some(Intent::Pin { references, .. }) if references.iter().any(|it| it.artifact.is_none()) => {
+                format!("Pin in {}", self.to)
+            }
             Some(Intent::Pin { references, .. }) => {
-                format!("Pin {} in {}", few(&references.into_iter().map(|it| it.artifact).collect::<Vec<_>>()), self.to)
+                format!(
+                    "Pin {} in {}",
+                    few(&references.into_iter().filter_map(|it| it.artifact).collect::<Vec<_>>()),
+                    self.to
+                )
             }
             Some(Intent::Undo { .. }) => format!("Undo revision {} of {}", self.undo.unwrap_or_default(), self.to),
             Some(Intent::Restore { at, .. }) => format!(

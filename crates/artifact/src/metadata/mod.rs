@@ -1,93 +1,146 @@
 //! Kind, name, label and dependencies, read only from a version's own files.
 
-mod chef_json;
+pub mod hcl;
+mod own_files;
 pub(crate) mod pinion_toml;
 mod ruby;
+pub(crate) mod schema;
+pub(crate) mod yaml;
+
+use std::{collections::BTreeSet, sync::Arc};
 
 use pinion_model::{
-    Error, Name, Result,
-    dependency::Dependency,
-    label::{Constraint, Label},
+    Error, Name, Result, address::Subfolder, constraint::Grammar, dependency::Dependency, label::Label,
 };
+use tree_sitter::{Node, Tree};
 
-use self::pinion_toml::PinionToml;
+pub use self::own_files::ENTRY_FILE;
+pub(crate) use self::own_files::read_entry;
+use self::{own_files::OwnFiles, pinion_toml::PinionToml};
 pub use crate::links::Contents;
 use crate::{
     Manifest,
-    kind::{Kind, Reader},
-    text,
+    kind::{Kind, Kinds, Reader},
 };
 
-#[derive(Debug)]
 pub struct Metadata {
-    pub kind: &'static Kind,
+    pub kind: Arc<Kind>,
     pub name: Option<Name>,
     pub label: Option<Label>,
     pub dependencies: Vec<Dependency>,
+    /// The folder that is meant, if the artifact is its whole package.
+    pub entry: Subfolder,
+    /// The first path that its files use and that lies outside it, with the file that does so.
+    pub reaches_out: Option<(String, String)>,
 }
 
-/// What a kind's own file says. Each part fails by itself, because `pinion.toml` can stand in for it.
-struct Declared {
-    name: Result<Option<Name>>,
-    label: Result<Option<Label>>,
-    dependencies: Result<Vec<Dependency>>,
-}
-
-impl Default for Declared {
-    fn default() -> Self {
-        Self { name: Ok(None), label: Ok(None), dependencies: Ok(Vec::new()) }
-    }
-}
-
-impl Declared {
-    fn unreadable(error: Error) -> Self {
-        Self { name: Err(error.clone()), label: Err(error.clone()), dependencies: Err(error) }
-    }
+/// Why the name, the label or the dependencies cannot be known. Each fails by itself, as `pinion.toml` can stand in for it.
+#[derive(Default)]
+struct Unknown {
+    name: Option<Error>,
+    label: Option<Error>,
+    dependencies: Option<Error>,
 }
 
 fn dependency(name: &str, constraint: &str) -> Result<Dependency> {
-    Ok(Dependency { name: name.trim().parse()?, constraint: Constraint::optional(constraint)?, external: false })
+    Dependency::new(name.trim().parse()?, constraint, Grammar::Pessimistic)
+}
+
+/// These parsers use no stack for nesting, so no file can overflow the server's.
+fn syntax_tree(language: impl Into<tree_sitter::Language>, text: &str) -> Result<Tree> {
+    let mut parser = tree_sitter::Parser::new();
+    parser.set_language(&language.into()).map_err(Error::internal)?;
+    parser.parse(text, None).ok_or_else(|| Error::internal("the parser gave up"))
+}
+
+fn first_fault(tree: &Tree) -> Option<Node<'_>> {
+    let root = Some(tree.root_node()).filter(Node::has_error);
+    std::iter::successors(root, |node| node.children(&mut node.walk()).find(Node::has_error)).last()
+}
+
+/// The one value that all documents give, if they agree.
+fn agreed<T>(declared: Vec<(String, String)>, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+    let first = declared.first().filter(|(_, first)| declared.iter().all(|(_, other)| other == first));
+    first.map(|(place, text)| parse(text).map_err(|error| error.within(place))).transpose()
 }
 
 impl Metadata {
-    pub fn read(manifest: &Manifest, contents: Contents) -> Result<Self> {
-        let read = |path: &str| Ok(manifest.read(path, contents)?.map(|bytes| text(&bytes).into_owned()));
-        let own = PinionToml::parse(&read(pinion_toml::FILE)?.unwrap_or_default())?;
-        let kind = Kind::of(own.kind.as_deref(), |name| manifest.get(name).is_some())?;
-
-        let declared = match kind.metadata.iter().find(|file| manifest.get(file.name).is_some()) {
-            None => Declared::default(),
-            Some(file) => {
-                let source = read(file.name)?.ok_or_else(|| {
-                    Error::invalid(format!("{} is a link to no file.", file.name)).remedy("Mend or remove the link.")
-                })?;
-                match file.reader {
-                    Reader::ChefJson => chef_json::read(file.name, &source),
-                    Reader::ChefRuby => ruby::read(file.name, &source, &read)?,
-                }
-            }
+    pub fn read(manifest: &Manifest, contents: Contents, kinds: &Kinds) -> Result<Self> {
+        let files = OwnFiles::new(manifest, contents)?;
+        let own = PinionToml::parse(&files.optional(pinion_toml::FILE)?.unwrap_or_default())?;
+        let kind = kinds.of(own.kind.as_deref(), &files)?;
+        let (mut names, mut labels, mut dependencies, mut unknown, mut reaches_out) =
+            (Vec::new(), Vec::new(), Vec::new(), Unknown::default(), None);
+        let source =
+            kind.metadata.iter().map(|it| (it.reader, files.matching(it))).find(|(_, paths)| !paths.is_empty());
+        let (reader, paths) = source.unwrap_or((Reader::Json, Vec::new()));
+        let way_out = |error: Error| match error.code {
+            pinion_model::Code::Invalid => error.remedy(format!(
+                "Correct it or, if it is not of the kind {}, put kind = \"folder\" in pinion.toml.",
+                kind.name
+            )),
+            _ => error,
         };
-
-        let label = own.label.map_or(declared.label, |label| Ok(Some(label)))?;
-        let mut dependencies = own.dependencies.map_or(declared.dependencies, |own| Ok(own.0))?;
+        for (path, text) in kind.own_texts(paths, &files)? {
+            let used = kind
+                .reaches
+                .iter()
+                .flat_map(|it| it.0.captures_iter(&text))
+                .filter_map(|groups| Some(groups.get(1)?.as_str()));
+            let mut outside = used.filter(|used| files.entry.join(&format!("{path}/../{used}")).is_none());
+            reaches_out = reaches_out.or_else(|| Some((files.entry.file(&path), outside.next()?.into())));
+            let documents = match reader {
+                Reader::Chef => ruby::read(&path, &text, &|path| files.optional(path), &mut unknown).map(|it| vec![it]),
+                Reader::Json => {
+                    pinion_model::json::parse(text.as_bytes()).map(|it| vec![it]).map_err(|error| error.within(&path))
+                }
+                Reader::Yaml => yaml::read(&text).map_err(|error| error.within(&path)),
+                Reader::Toml => pinion_toml::read(&path, &text).map(|it| vec![it]),
+                Reader::Hcl => hcl::read(&text).map(|it| vec![it]).map_err(|error| error.within(&path)),
+            };
+            let documents = documents.map_err(way_out)?;
+            for (index, document) in documents.iter().enumerate() {
+                let place = if documents.len() > 1 { format!("{path}, document {}", index + 1) } else { path.clone() };
+                let declared =
+                    kind.schema()?.read(document, &kind.prefix).map_err(|error| way_out(error.within(&place)))?;
+                names.extend(declared.names.into_iter().map(|it| (place.clone(), it)));
+                labels.extend(declared.labels.into_iter().map(|it| (place.clone(), it)));
+                dependencies.extend(declared.dependencies);
+            }
+        }
+        names.retain(|(_, name)| !name.is_empty());
+        let name = own
+            .name
+            .map_or_else(|| unknown.name.map_or_else(|| agreed(names, schema::as_name), Err), |name| Ok(Some(name)))?;
+        let label = own
+            .label
+            .map_or_else(|| unknown.label.map_or_else(|| agreed(labels, str::parse), Err), |label| Ok(Some(label)))?;
+        let mut dependencies =
+            own.dependencies.map_or_else(|| unknown.dependencies.map_or(Ok(dependencies), Err), |own| Ok(own.0))?;
+        let mut seen = BTreeSet::new();
+        dependencies.retain(|it| seen.insert(it.in_full()));
         dependencies.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self {
-            kind,
-            name: own.name.map_or(declared.name, |name| Ok(Some(name)))?,
-            label: label.or_else(|| kind.default_label?.parse().ok()),
+            name,
+            label: label.or(kind.default_label.clone()),
             dependencies,
+            kind,
+            entry: files.entry,
+            reaches_out,
         })
     }
 
-    /// The name that the user chose, else the one that the files declare, else the folder's.
-    /// Also says whether it came to the last.
+    /// The name that the user chose, else the one that the files declare, else the folder's, with its kind's prefix.
+    /// Also says whether it came to the folder's.
     pub fn name_or(&self, chosen: Option<&Name>, folder: Option<&str>) -> Result<(Name, bool)> {
-        match chosen.or(self.name.as_ref()) {
-            Some(name) => Ok((name.clone(), false)),
-            None => folder.and_then(|folder| folder.parse().ok()).map(|name| (name, true)).ok_or_else(|| {
-                Error::invalid("Its files declare no name, and its folder's name cannot serve as one.")
-                    .remedy("Give a name with the push (--name), or in pinion.toml.")
-            }),
-        }
+        let (name, is_folders) = match chosen.or(self.name.as_ref()) {
+            Some(name) => (Some(name.clone()), false),
+            None => (self.entry.name().or(folder).and_then(|folder| folder.parse().ok()), true),
+        };
+        let name = name.ok_or_else(|| {
+            Error::invalid("Its files declare no name, and its folder's name cannot serve as one.")
+                .remedy("Give a name with the push (--name), or in pinion.toml.")
+        })?;
+        Ok((self.kind.prefixed(&name)?, is_folders))
     }
 }

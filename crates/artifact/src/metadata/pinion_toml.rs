@@ -21,15 +21,17 @@ pub struct PinionToml {
     pub dependencies: Option<Dependencies>,
 }
 
+pub(super) fn read<T: serde::de::DeserializeOwned>(file: &str, text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let line =
+            error.span().and_then(|span| text.get(..span.start)).map_or(1, |before| before.matches('\n').count() + 1);
+        Error::invalid(format!("{file}:{line}: {}.", error.message().trim().trim_end_matches('.')))
+    })
+}
+
 impl PinionToml {
     pub fn parse(text: &str) -> Result<Self> {
-        toml::from_str(text).map_err(|error| {
-            let line = error
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .map_or(1, |before| before.matches('\n').count() + 1);
-            Error::invalid(format!("{FILE}:{line}: {}.", error.message().trim().trim_end_matches('.'))).remedy(HINT)
-        })
+        read(FILE, text).map_err(|error| error.remedy(HINT))
     }
 }
 

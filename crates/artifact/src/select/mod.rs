@@ -1,49 +1,30 @@
 //! Which files of a folder belong to its artifact. The walk is the same on a disk and in an archive.
 
+mod of_kind;
 mod patterns;
 mod rules;
 
 use std::{
     collections::HashMap,
-    ffi::OsString,
     path::{Path, PathBuf},
 };
 
-use pinion_model::{Error, Result};
+use pinion_model::{Error, Result, address::Subfolder};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-pub use self::rules::Git;
-pub(crate) use self::rules::{NoGit, Rules};
+pub(crate) use self::{patterns::GitStyle, rules::Rules};
 use crate::{
-    kind::Kind,
+    kind::{Files, Kind},
     limits::{self, MAX_DEPTH, MAX_FILES},
-    metadata::pinion_toml::{self, PinionToml},
+    metadata::{
+        ENTRY_FILE,
+        pinion_toml::{self, PinionToml},
+        read_entry,
+    },
     text,
+    tree::{Listing, Node, Tree},
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Node {
-    File,
-    Link,
-    Folder,
-    /// A pipe, socket or device.
-    Special,
-}
-
-pub(crate) type Listing = Vec<(OsString, Node)>;
-
-pub(crate) trait Tree {
-    fn list(&self, folder: &Path) -> Result<Listing>;
-
-    /// A small file, through any link.
-    fn read(&self, file: &Path) -> Result<Vec<u8>>;
-
-    /// Where a link leads and what is there, if its content is wanted. `path` is its place in the artifact.
-    fn follow(&self, _link: &Path, _path: &str) -> Result<Option<(PathBuf, Node)>> {
-        Ok(None)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct LeftOut {
@@ -66,23 +47,72 @@ pub(crate) struct Selection {
     pub is_ignored: bool,
 }
 
-/// `outer` holds the rules of the folder above `root`.
-pub(crate) fn select(tree: &dyn Tree, root: &Path, outer: &Rules, git: &dyn Git) -> Result<Selection> {
+/// The files below one folder of a tree, before any is left out.
+struct Unselected<'a> {
+    tree: &'a dyn Tree,
+    folder: PathBuf,
+    listing: Listing,
+}
+
+impl Unselected<'_> {
+    /// Empty if there is no such folder.
+    fn list(&self, below: &str) -> std::borrow::Cow<'_, Listing> {
+        match below.split('/').next().filter(|first| !first.is_empty()) {
+            None => std::borrow::Cow::Borrowed(&self.listing),
+            Some(first) if self.listing.contains(&(first.into(), Node::Folder)) => {
+                std::borrow::Cow::Owned(self.tree.list(&self.folder.join(below)).unwrap_or_default())
+            }
+            Some(_) => Default::default(),
+        }
+    }
+}
+
+impl Files for Unselected<'_> {
+    fn paths(&self, below: &str, depth: usize) -> Result<Vec<String>> {
+        let mut paths = Vec::new();
+        for (name, node) in self.list(below).iter() {
+            let path = format!("{below}{}", name.to_string_lossy());
+            match (node, depth) {
+                (Node::File | Node::Link, 0) => paths.push(path),
+                (Node::Folder, 1..) => paths.extend(self.paths(&(path + "/"), depth - 1)?),
+                _ => {}
+            }
+        }
+        Ok(paths)
+    }
+
+    fn has(&self, path: &str) -> Result<bool> {
+        let (below, wanted) = path.rsplit_once('/').unwrap_or(("", path));
+        Ok(self.list(below).iter().any(|(name, node)| name == wanted && *node != Node::Folder))
+    }
+
+    /// One that cannot be read may yet be left out. If it is not, it fails later.
+    fn text(&self, path: &str) -> Result<String> {
+        Ok(text(&self.tree.read(&self.folder.join(path)).unwrap_or_default()).into())
+    }
+}
+
+/// `outer` holds the rules of the folder above `root`. The kind is that of `entry`, or of the folder that the files name.
+pub(crate) fn select(tree: &dyn Tree, root: &Path, outer: &Rules, entry: Option<Subfolder>) -> Result<Selection> {
     let listing = tree.list(root)?;
-    let has_file = |wanted: &str| listing.iter().any(|(name, node)| name == wanted && *node != Node::Folder);
-    let own = match has_file(pinion_toml::FILE) {
-        true => PinionToml::parse(&text(&tree.read(&root.join(pinion_toml::FILE))?))?,
+    let named =
+        || listing.contains(&(ENTRY_FILE.into(), Node::File)).then(|| read_entry(&tree.read(&root.join(ENTRY_FILE))?));
+    let entry = entry.map(Ok).or_else(named).transpose()?.unwrap_or_default();
+    let folder = root.join(&*entry);
+    let files =
+        Unselected { tree, listing: if entry.is_empty() { listing.clone() } else { tree.list(&folder)? }, folder };
+    let own = match files.has(pinion_toml::FILE)? {
+        true => PinionToml::parse(&text(&tree.read(&files.folder.join(pinion_toml::FILE))?))?,
         false => PinionToml::default(),
     };
-    let kind = Kind::of(own.kind.as_deref(), has_file)?;
+    let kind = outer.kinds.of(own.kind.as_deref(), &files)?;
     let rules = outer.enter(tree, root, &listing)?;
     let selection = Selection { is_ignored: rules.git_ignores_folder(), ..Selection::default() };
-
-    let mut walk = Walk { tree, git, selection };
-    walk.folder(root, "", listing, &rules.for_artifact(kind))?;
+    let (mut walk, rules) = (Walk { tree, root, selection }, rules.for_artifact(kind.clone(), tree, root, &listing)?);
+    walk.folder(root, "", listing, &rules)?;
     walk.selection.left_out.sort_by(|a, b| a.path.cmp(&b.path));
     check_spellings(&walk.selection.files)?;
-    check_metadata_is_kept(&walk.selection, kind)?;
+    check_metadata_is_kept(&walk.selection, &kind, &entry)?;
     Ok(walk.selection)
 }
 
@@ -93,7 +123,7 @@ fn composed(name: &str) -> String {
 
 struct Walk<'a> {
     tree: &'a dyn Tree,
-    git: &'a dyn Git,
+    root: &'a Path,
     selection: Selection,
 }
 
@@ -105,7 +135,7 @@ impl Walk<'_> {
                 self.leave_out(path, "git's own data".into());
             } else if node == Node::Folder {
                 self.subfolder(&location, path, rules)?;
-            } else if let Some(rule) = rules.leave_out(&location, &path, self.git)? {
+            } else if let Some(rule) = rules.leave_out(&location, &path, self.tree)? {
                 self.leave_out(path, rule);
             } else {
                 self.file(location, path, node, rules)?;
@@ -122,7 +152,7 @@ impl Walk<'_> {
         let inner = rules.enter(self.tree, folder, listing.as_deref().unwrap_or_default())?;
         match (listing, inner.folder_left_out(&path)) {
             // The only folders that git tracks are submodules.
-            (Ok(listing), None) if listing.is_empty() && self.git.tracks(folder)? => {
+            (Ok(listing), None) if listing.is_empty() && self.tree.tracks(folder)? => {
                 return Err(Error::invalid(format!("{path} is a submodule that is not checked out."))
                     .remedy("Run `git submodule update --init --recursive`, or leave it out with .pinionignore."));
             }
@@ -137,10 +167,10 @@ impl Walk<'_> {
         let refuse = |fault| {
             Err(Error::invalid(format!("{path} {fault}.")).remedy("Remove it, or leave it out with .pinionignore."))
         };
-        let followed = if node == Node::Link { self.tree.follow(&location, &path)? } else { None };
+        let followed = if node == Node::Link { self.tree.follow(self.root, &location, &path)? } else { None };
         if let Some((target, _)) = &followed
             && rules::is_well_known_secret(&target.file_name().unwrap_or_default().to_string_lossy())
-            && !self.git.tracks(target)?
+            && !self.tree.tracks(target)?
         {
             return refuse("leads to what looks like a secret");
         }
@@ -148,7 +178,7 @@ impl Walk<'_> {
         let is_utf8 = location.iter().rev().take(path.split('/').count()).all(|part| part.to_str().is_some());
         match node {
             Node::Folder => self.subfolder(&location, path, rules),
-            Node::Special => refuse("is neither a file, a folder nor a link"),
+            Node::Unusable(fault) => refuse(fault),
             _ if !is_utf8 => refuse("has a name that is not UTF-8"),
             _ => {
                 self.selection.files.push(Selected { path, location, is_link: node == Node::Link });
@@ -176,10 +206,13 @@ fn check_spellings(files: &[Selected]) -> Result<()> {
 }
 
 /// Without its metadata an artifact would silently lose its kind, its label and its dependencies.
-fn check_metadata_is_kept(Selection { files, left_out, .. }: &Selection, kind: &Kind) -> Result<()> {
-    let is_metadata = |path: &str| kind.metadata.iter().any(|file| file.name == path);
+fn check_metadata_is_kept(Selection { files, left_out, .. }: &Selection, kind: &Kind, entry: &Subfolder) -> Result<()> {
+    let is_metadata = |path: &str| kind.recognize.iter().any(|it| it.is_literal() && entry.file(it.text()) == path);
     let has_metadata = files.iter().any(|file| is_metadata(&file.path));
-    match left_out.iter().find(|it| it.path == pinion_toml::FILE || (!has_metadata && is_metadata(&it.path))) {
+    match left_out
+        .iter()
+        .find(|it| it.path == entry.file(pinion_toml::FILE) || (!has_metadata && is_metadata(&it.path)))
+    {
         Some(LeftOut { path, rule }) => {
             Err(Error::invalid(format!("{path} describes the artifact, but is left out by {rule}."))
                 .remedy(format!("Change that rule, or add the line `!{path}` to .pinionignore.")))

@@ -5,29 +5,18 @@ use std::{path::Path, sync::Arc};
 use pinion_model::{Error, Result};
 
 use super::{
-    Node, Tree, composed,
-    patterns::{FnmatchStyle, GitStyle, Verdict},
+    composed,
+    of_kind::{IgnoreFile, OfKind},
+    patterns::{GitStyle, Verdict},
 };
 use crate::{
-    kind::{KINDS, Kind},
+    kind::{IgnoreSyntax, Kind, Kinds},
     text,
+    tree::{Listing, Node, Tree},
 };
 
 const GITIGNORE: &str = ".gitignore";
 const PINIONIGNORE: &str = ".pinionignore";
-
-/// The one thing that selection asks of git. It is asked only where the answer matters.
-pub trait Git: Sync {
-    fn tracks(&self, file: &Path) -> Result<bool>;
-}
-
-pub(crate) struct NoGit;
-
-impl Git for NoGit {
-    fn tracks(&self, _: &Path) -> Result<bool> {
-        Ok(false)
-    }
-}
 
 /// The files of one name from the top folder down, and what they said of the folders on the way.
 #[derive(Clone, Default)]
@@ -57,13 +46,18 @@ pub(crate) struct Rules {
     /// Absent outside a repository, and in an artifact that is itself ignored.
     git: Option<Stack>,
     pinion: Stack,
-    /// The nearest ignore file of each kind, by the kind's name.
-    of_kinds: Vec<(&'static str, Arc<FnmatchStyle>)>,
+    pub kinds: Kinds,
+    /// By name, the nearest of each ignore file that also counts from a folder above the artifact.
+    nearest: Vec<(String, Arc<IgnoreFile>)>,
     /// Set from the artifact's own folder down.
-    kind: Option<&'static Kind>,
+    kind: Option<OfKind>,
 }
 
 impl Rules {
+    pub fn new(kinds: Kinds) -> Self {
+        Self { kinds, ..Self::default() }
+    }
+
     /// The rules in `folder`, which lies directly in the folder that these are for.
     pub fn enter(&self, tree: &dyn Tree, folder: &Path, listing: &[(std::ffi::OsString, Node)]) -> Result<Rules> {
         let mut inner = self.clone();
@@ -98,11 +92,14 @@ impl Rules {
                 .into(),
             );
         }
-        for (kind, name) in
-            KINDS.iter().filter(|_| self.kind.is_none()).filter_map(|it| Some((it.name, it.ignore_file?)))
-        {
-            if let Some(text) = read(name)? {
-                inner.of_kinds.insert(0, (kind, FnmatchStyle::parse(name, &text)?.into()));
+        let outer_files = self
+            .kinds
+            .iter()
+            .filter_map(|it| it.ignore_file.as_ref())
+            .filter(|it| it.syntax == IgnoreSyntax::Chef && self.kind.is_none());
+        for file in outer_files {
+            if let Some(text) = read(&file.name)? {
+                inner.nearest.insert(0, (file.name.clone(), IgnoreFile::parse(&file.name, file.syntax, &text)?.into()));
             }
         }
         Ok(inner)
@@ -113,13 +110,21 @@ impl Rules {
     }
 
     /// Whoever pushes an ignored folder, such as build output, means its files.
-    pub fn for_artifact(mut self, kind: &'static Kind) -> Rules {
+    pub fn for_artifact(mut self, kind: Arc<Kind>, tree: &dyn Tree, root: &Path, listing: &Listing) -> Result<Rules> {
         if self.git_ignores_folder() {
             self.git = None;
         }
         self.pinion.of_folder = None;
-        self.kind = Some(kind);
-        self
+        let ignore_file = match &kind.ignore_file {
+            Some(file) if file.syntax == IgnoreSyntax::Chef => {
+                self.nearest.iter().find(|(name, _)| *name == file.name).map(|(_, it)| it.clone())
+            }
+            Some(file) if listing.iter().any(|(name, node)| *name == *file.name && *node != Node::Folder) => {
+                Some(IgnoreFile::parse(&file.name, file.syntax, &text(&tree.read(&root.join(&file.name))?))?.into())
+            }
+            _ => None,
+        };
+        Ok(Self { kind: Some(OfKind { kind, ignore_file }), ..self })
     }
 
     /// The rule that leaves out the folder that these rules are for, which lies at `path` in the artifact.
@@ -129,7 +134,7 @@ impl Rules {
     }
 
     /// The rule that leaves out the file at `location`, which lies at `path` in the artifact.
-    pub fn leave_out(&self, location: &Path, path: &str, git: &dyn Git) -> Result<Option<String>> {
+    pub fn leave_out(&self, location: &Path, path: &str, tree: &dyn Tree) -> Result<Option<String>> {
         let name = path.rsplit('/').next().unwrap_or(path);
         let place = self.place.clone() + name;
         let let_in_with_others = match (self.pinion.verdict(&place, false), self.pinion.of_folder.clone()) {
@@ -148,11 +153,16 @@ impl Rules {
         if let Some(rule) = self.rule_of_kind(path) {
             return Ok(Some(rule));
         }
-        let by_git = self.git.as_ref().and_then(|stack| match stack.verdict(&place, false) {
-            Some(Verdict::Out(rule)) => Some(rule),
-            _ => stack.rule_of_folder(),
-        });
-        if (by_git.is_none() && !is_well_known_secret(name)) || git.tracks(location)? {
+        let is_kept = || self.kind.as_ref().is_some_and(|it| it.kind.keep.rule(path).is_some());
+        let by_git = self
+            .git
+            .as_ref()
+            .and_then(|stack| match stack.verdict(&place, false) {
+                Some(Verdict::Out(rule)) => Some(rule),
+                _ => stack.rule_of_folder(),
+            })
+            .filter(|_| !is_kept());
+        if (by_git.is_none() && !is_well_known_secret(name)) || tree.tracks(location)? {
             return Ok(None);
         }
         by_git.map(Some).ok_or_else(|| {
@@ -162,11 +172,7 @@ impl Rules {
     }
 
     fn rule_of_kind(&self, path: &str) -> Option<String> {
-        let kind = self.kind?;
-        if kind.skips_top_dot_folders && path.starts_with('.') && path.contains('/') {
-            return Some(format!("a {}'s top-level dot folder", kind.name));
-        }
-        self.of_kinds.iter().find(|(name, _)| *name == kind.name)?.1.rule(path)
+        self.kind.as_ref()?.rule(path)
     }
 }
 

@@ -1,6 +1,12 @@
 use std::process::Command;
 
-use pinion_artifact::{Manifest, archive, spool::Spool};
+use pinion_artifact::{
+    Manifest,
+    archive::Archive,
+    folder::{Folder, Scanner},
+    kind::Kinds,
+    spool::Spool,
+};
 
 use super::*;
 
@@ -18,8 +24,10 @@ fn tar(tree: &Tree, arguments: &[&str]) -> Vec<u8> {
     output.stdout
 }
 
-fn read_archive(bytes: &[u8]) -> Result<archive::Archive> {
-    archive::read(bytes, &mut Spool::new(&std::env::temp_dir()))
+fn read_archive(bytes: &[u8]) -> Result<Folder> {
+    let archive = Archive::from_file(std::io::Cursor::new(bytes), Spool::new(&std::env::temp_dir()))?;
+    let top = archive.top(&Kinds::default());
+    Scanner::new(std::sync::Arc::new(archive), Kinds::default()).scan(&top, &top, None)
 }
 
 #[test]
@@ -73,7 +81,10 @@ fn a_folder_and_its_archives_have_one_digest() {
 fn an_archive_of_a_folder_loses_that_folder_and_no_other() {
     let files = tree(&[("web/conf/a", "1")]);
     let named = read_archive(&tar(&files, &["web"])).unwrap();
-    assert_eq!((named.folder.as_deref(), &*named.manifest.entries()[0].path), (Some("web"), "conf/a"));
+    assert_eq!(
+        (named.root.file_name().and_then(|it| it.to_str()), &*named.manifest.entries()[0].path),
+        (Some("web"), "conf/a")
+    );
     assert_eq!(read_archive(&tar(&files, &["-C", "web", "."])).unwrap().manifest, named.manifest);
 }
 

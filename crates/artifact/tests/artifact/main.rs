@@ -1,13 +1,16 @@
 mod diff;
 mod digest;
 mod files;
+mod kinds;
 mod metadata;
 
-use std::{fs, os::unix::fs::PermissionsExt, path::Path};
+use std::{fs, os::unix::fs::PermissionsExt, path::Path, sync::Arc};
 
 use pinion_artifact::{
+    disk::{Disk, Git, repository_root},
     folder::{Folder, Scanner},
-    select::Git,
+    kind::Kinds,
+    metadata::Metadata,
 };
 use pinion_model::{Digest, Result};
 
@@ -39,9 +42,20 @@ impl Git for TrackedIfItSays {
     }
 }
 
+fn scanner(kinds: Kinds, follow_links: bool) -> Scanner {
+    Scanner::new(Arc::new(Disk { git: Arc::new(TrackedIfItSays), follow_links }), kinds)
+}
+
 impl Tree {
     fn scan_with(&self, folder: &str, follow_links: bool) -> Result<Folder> {
-        Scanner::new(&TrackedIfItSays, follow_links).scan(&self.0.path().join(folder))
+        let root = self.0.path().join(folder).canonicalize().unwrap();
+        scanner(Kinds::default(), follow_links).scan(repository_root(&root).unwrap_or(&root), &root, None)
+    }
+
+    /// With all of the tree as its package.
+    fn artifact(&self, folder: &str, kinds: Kinds) -> Result<(Folder, Metadata)> {
+        let top = self.0.path().canonicalize().unwrap();
+        scanner(kinds, false).artifact(&top, None, &top.join(folder).canonicalize().unwrap())
     }
 
     fn scan(&self) -> Result<Folder> {
@@ -57,6 +71,6 @@ impl Tree {
     }
 
     fn refusal(&self) -> String {
-        self.scan().and_then(|folder| folder.metadata()).unwrap_err().to_string()
+        self.artifact("", Kinds::default()).err().unwrap().to_string()
     }
 }

@@ -2,7 +2,8 @@ use super::*;
 
 /// Such as `cookbook web 1.2.0: apt, tls ~> 2.0`.
 fn read(files: &[(&str, &str)]) -> String {
-    let metadata = tree(files).scan().unwrap().metadata().unwrap_or_else(|error| panic!("{files:?}: {error}"));
+    let metadata =
+        tree(files).scan().unwrap().metadata(&Default::default()).unwrap_or_else(|error| panic!("{files:?}: {error}"));
     let needs = metadata.dependencies.iter().map(|it| format!("{it}{}", if it.external { " (external)" } else { "" }));
     let label = metadata.label.as_ref().map_or("-".into(), ToString::to_string);
     let name = metadata.name_or(None, Some("folder-name")).unwrap().0;
@@ -108,7 +109,7 @@ fn faulty_metadata_is_refused_with_its_place() {
         ("metadata.rb", "name 'web'\n\nif x then ]", "metadata.rb:3"),
         ("metadata.rb", &format!("x = {}1{}", "[".repeat(5000), "]".repeat(5000)), "metadata.rb is nested too deeply"),
         ("metadata.rb", &format!("l = %w(a b c d)\n{}{}", "l.each { ".repeat(15), "}".repeat(15)), "loops too long"),
-        ("metadata.json", "{\"name\": 3}", "metadata.json: The JSON cannot be read: name"),
+        ("metadata.json", "{\"name\": 3}", "metadata.json: At /name"),
         ("pinion.toml", "name = 'web'\nlabel = 1.10", "pinion.toml:2"),
         ("metadata.json", "{\"of\": \"another tool\"}", "kind = \"folder\""),
         ("pinion.toml", "version = '1.0'", "unknown field `version`"),

@@ -97,76 +97,89 @@ impl Versions {
 
 #[derive(Args)]
 pub struct Show {
-    /// NAME, NAME@ENV, NAME@LABEL or NAME@DIGEST
+    /// Such as web, web@staging, web@staging~1, web@1.4.2, a digest, a commit or a version's URL
     #[arg(value_name = "REF")]
     reference: Reference,
 }
 
-fn version_path(client: &Client, reference: &Reference) -> String {
-    client.in_project(format!("artifacts/{}", reference.to_string().replacen('@', "/versions/", 1)))
+fn version_path(it: &Resolved) -> String {
+    format!("/projects/{}/artifacts/{}/versions/{}", it.project, it.artifact, it.push.digest)
 }
 
 impl Show {
     pub fn run(self, context: &Context) -> Result<()> {
         let client = context.client()?;
-        context.output.result(&client.get(&version_path(&client, &self.reference))?, |detail: &VersionDetail| {
-            let (version, scm) = (&detail.version, detail.version.scm.clone().unwrap_or_default());
-            let facts = [
-                ("artifact", format!("{} ({})", detail.artifact, detail.kind)),
-                ("digest", version.digest.to_string()),
-                ("label", or_blank(version.label.as_ref())),
-                ("blocked", or_blank(version.block.as_ref().map(|it| format!("by {}: {}", it.actor, it.reason)))),
-                ("needs", joined(&version.dependencies)),
-                ("needed by", joined(&detail.needed_by)),
-                ("pinned in", joined(&version.environments)),
-                ("first pushed", format!("{} by {}", version.created_at, version.creator)),
-                ("last change", or_blank(version.scm.as_ref().map(commit))),
-                ("author", or_blank(scm.author)),
-                ("checked out", scm.commit),
-                ("branch", or_blank(scm.branch)),
-                ("remote", or_blank(scm.remote)),
-                ("path", or_blank(scm.path)),
-            ];
-            let facts = table(
-                facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.into(), value]),
-            );
-            let pushes = detail.pushes.iter().map(|push| {
-                let commits = super::plan_text::commits(" ", &push.commits);
-                format!("Push {} by {} at {}\n{commits}", push.push_number, push.creator, push.pushed_at)
-            });
-            let files = table(
-                detail.files.iter().map(|file| [file.file_type.to_string(), file.size.to_string(), file.path.clone()]),
-            );
-            let checks = detail.checks.iter().map(|it| {
-                format!(
-                    "Check {} {} in {}, by {} at {} {}\n",
-                    it.check,
-                    it.result,
-                    it.environment,
-                    it.reporter,
-                    it.at,
-                    or_blank(it.url.as_ref())
-                )
-            });
-            let stays = detail.stays.iter().map(|it| {
-                let until =
-                    it.until_revision.map_or("and still is".into(), |revision| format!("until revision {revision}"));
-                format!("Pinned in {} at {} in revision {}, {until}\n", it.environment, it.from, it.from_revision)
-            });
-            format!("{facts}\n{}\n{files}", pushes.chain(stays).chain(checks).collect::<String>())
-        })
+        context.output.result(
+            &client.get(&version_path(&resolve(&client, &self.reference)?))?,
+            |detail: &VersionDetail| {
+                let (version, scm) = (&detail.version, detail.version.scm.clone().unwrap_or_default());
+                let facts = [
+                    ("artifact", format!("{} ({})", detail.artifact, detail.kind)),
+                    ("digest", version.digest.to_string()),
+                    ("label", or_blank(version.label.as_ref())),
+                    ("blocked", or_blank(version.block.as_ref().map(|it| format!("by {}: {}", it.actor, it.reason)))),
+                    ("needs", joined(version.dependencies.iter().map(|it| it.in_full()))),
+                    ("needed by", joined(&detail.needed_by)),
+                    ("pinned in", joined(&version.environments)),
+                    ("first pushed", format!("{} by {}", version.created_at, version.creator)),
+                    (
+                        "fetched from",
+                        or_blank(
+                            version.source.as_ref().map(|it| format!("{}, which was {}", it.address, it.resolved)),
+                        ),
+                    ),
+                    ("last change", or_blank(version.scm.as_ref().map(commit))),
+                    ("author", or_blank(scm.author)),
+                    ("checked out", scm.commit),
+                    ("branch", or_blank(scm.branch)),
+                    ("remote", or_blank(scm.remote)),
+                    ("path", or_blank(scm.path)),
+                ];
+                let facts = table(
+                    facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| [name.into(), value]),
+                );
+                let pushes = detail.pushes.iter().map(|push| {
+                    let commits = super::plan_text::commits(" ", &push.commits);
+                    format!("Push {} by {} at {}\n{commits}", push.push_number, push.creator, push.pushed_at)
+                });
+                let files = table(
+                    detail
+                        .files
+                        .iter()
+                        .map(|file| [file.file_type.to_string(), file.size.to_string(), file.path.clone()]),
+                );
+                let checks = detail.checks.iter().map(|it| {
+                    format!(
+                        "Check {} {} in {}, by {} at {} {}\n",
+                        it.check,
+                        it.result,
+                        it.environment,
+                        it.reporter,
+                        it.at,
+                        or_blank(it.url.as_ref())
+                    )
+                });
+                let stays = detail.stays.iter().map(|it| {
+                    let until = it
+                        .until_revision
+                        .map_or("and still is".into(), |revision| format!("until revision {revision}"));
+                    format!("Pinned in {} at {} in revision {}, {until}\n", it.environment, it.from, it.from_revision)
+                });
+                format!("{facts}\n{}\n{files}", pushes.chain(stays).chain(checks).collect::<String>())
+            },
+        )
     }
 }
 
 #[derive(Args)]
 pub struct Resolve {
-    /// NAME, NAME@ENV, NAME@LABEL or NAME@DIGEST
+    /// Such as web, web@staging, web@staging~1, web@1.4.2, a digest, a commit or a version's URL
     #[arg(value_name = "REF")]
     reference: Reference,
 }
 
 fn resolve(client: &Client, reference: &Reference) -> Result<Resolved> {
-    client.get(&client.in_project(format!("references/{reference}")))
+    client.get(&client.in_project(format!("references/{}", reference.for_path())))
 }
 
 impl Resolve {
@@ -179,7 +192,7 @@ impl Resolve {
 
 #[derive(Args)]
 pub struct Download {
-    /// NAME, NAME@ENV, NAME@LABEL or NAME@DIGEST
+    /// Such as web, web@staging, web@staging~1, web@1.4.2, a digest, a commit or a version's URL
     #[arg(value_name = "REF")]
     reference: Reference,
     /// The file to write, which must not exist [default: standard output]
@@ -191,8 +204,8 @@ impl Download {
     pub fn run(self, context: &Context) -> Result<()> {
         let client = context.client()?;
         let resolved = resolve(&client, &self.reference)?;
-        let exact = Reference::exact(resolved.artifact.clone(), resolved.push.digest);
-        let mut archive = client.download(&format!("{}/archive.tar", version_path(&client, &exact)))?;
+        let exact = resolved.exact();
+        let mut archive = client.download(&format!("{}/archive.tar", version_path(&resolved)))?;
         match self.output {
             Some(file) => {
                 save(archive, &file)?;

@@ -165,7 +165,7 @@ impl Promote {
 
 #[derive(Args)]
 pub struct Pin {
-    /// NAME, NAME@ENV, NAME@LABEL or NAME@DIGEST
+    /// Such as web, web@staging, web@staging~1, web@1.4.2, a digest, a commit or a version's URL
     #[arg(value_name = "REF", required = true)]
     references: Vec<Reference>,
     /// The environment to pin them in

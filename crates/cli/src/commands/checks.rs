@@ -45,7 +45,7 @@ impl Report {
 
 #[derive(Args)]
 pub struct Block {
-    /// NAME, NAME@ENV, NAME@LABEL or NAME@DIGEST
+    /// Such as web, web@staging, web@staging~1, web@1.4.2, a digest, a commit or a version's URL
     #[arg(value_name = "REF")]
     reference: Reference,
     /// What is wrong with it
@@ -70,7 +70,7 @@ impl Block {
 
 #[derive(Args)]
 pub struct Unblock {
-    /// NAME, NAME@ENV, NAME@LABEL or NAME@DIGEST
+    /// Such as web, web@staging, web@staging~1, web@1.4.2, a digest, a commit or a version's URL
     #[arg(value_name = "REF")]
     reference: Reference,
     /// Why; it goes into the audit log
@@ -83,7 +83,7 @@ impl Unblock {
         let client = context.client()?;
         let block = client.delete(&client.in_project(format!(
             "blocks/{}{}",
-            self.reference,
+            self.reference.for_path(),
             query([("reason", self.reason)])
         )))?;
         context.output.result(&block, |it: &check::Block| format!("Unblocked {} {}.", it.artifact, it.digest.short()))

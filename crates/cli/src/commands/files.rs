@@ -1,27 +1,29 @@
 //! `digest` and `files`, which look at a folder as a push would.
 
-use std::path::PathBuf;
-
 use clap::Args;
-use pinion_artifact::folder::{Folder, Scanner};
+use pinion_artifact::folder::Folder;
 use pinion_model::{Result, words::count};
 use serde_json::json;
 
-use crate::{Context, git::Repositories, output::table};
+use crate::{
+    Context,
+    output::table,
+    sources::{Sources, Written},
+};
 
 #[derive(Args)]
 pub struct FolderArgs {
-    /// The artifact's folder
-    #[arg(value_name = "DIR", default_value = ".")]
-    folder: PathBuf,
+    /// The artifact's folder, or any other source address
+    #[arg(value_name = "SOURCE", default_value = ".")]
+    source: String,
     /// Take the content of links that lead out of the artifact
     #[arg(long)]
     follow_links: bool,
 }
 
 impl FolderArgs {
-    fn scan(&self) -> Result<Folder> {
-        Scanner::new(&Repositories::default(), self.follow_links).scan(&self.folder)
+    fn scan(&self, context: &Context) -> Result<Folder> {
+        Sources::new(context.kinds_at_hand(), self.follow_links).files(&Written::parse(&self.source)?)
     }
 }
 
@@ -36,7 +38,7 @@ pub struct Digest {
 
 impl Digest {
     pub fn run(self, context: &Context) -> Result<()> {
-        let manifest = self.folder.scan()?.manifest;
+        let manifest = self.folder.scan(context)?.manifest;
         match self.manifest {
             true => context
                 .output
@@ -54,7 +56,7 @@ pub struct Files {
 
 impl Files {
     pub fn run(self, context: &Context) -> Result<()> {
-        let Folder { manifest, left_out, .. } = self.folder.scan()?;
+        let Folder { manifest, left_out, .. } = self.folder.scan(context)?;
         let files: Vec<_> = manifest
             .entries()
             .iter()

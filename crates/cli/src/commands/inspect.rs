@@ -83,7 +83,7 @@ impl Compare {
 
 #[derive(Args)]
 pub struct Search {
-    /// Part of a name or of a commit's subject, or the start of a digest or a commit
+    /// A reference, part of a name or of a commit's subject, or the start of a digest or a commit
     text: String,
 }
 
@@ -104,7 +104,16 @@ impl Search {
                         or_blank(subject),
                     ]
                 });
-                table(environments.chain(artifacts).chain(versions))
+                let meant = found.reference.iter().map(|it| {
+                    vec![
+                        "version".into(),
+                        format!("{}@{}", it.artifact, it.push.digest.short()),
+                        it.push.byline(Time::now()),
+                        or_blank(it.push.subject.as_ref()),
+                    ]
+                });
+                found.unresolved.iter().for_each(|why| context.output.note(why));
+                table(meant.chain(environments).chain(artifacts).chain(versions))
             },
         )
     }

@@ -10,7 +10,9 @@ mod env_gates;
 mod exceptions;
 mod files;
 mod inspect;
+mod kind;
 mod login;
+mod outdated;
 pub(crate) mod plan_text;
 mod project;
 mod push;
@@ -32,7 +34,7 @@ use crate::Context;
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Store folders as versions, and pin them in an environment, all as one change
+    /// Store folders, archives, repositories, modules or images as versions, and pin them in an environment, all as one change
     Push(push::Push),
     /// Move pins from one environment to others
     Promote(change::Promote),
@@ -76,6 +78,8 @@ pub enum Command {
     Exceptions(exceptions::Exceptions),
     /// Show what is where
     Status(status::Status),
+    /// List the pins of an environment that have something newer: upstream, in the project or at their source
+    Outdated(outdated::Outdated),
     /// Print what differs between two versions, as a unified diff
     Diff(inspect::Diff),
     /// Show what differs between two environments, or one at two moments
@@ -101,6 +105,9 @@ pub enum Command {
     Digest(files::Digest),
     /// List the files that a push would take, and those left out with their rule; needs no server
     Files(files::Files),
+    /// List, add and try out kinds of artifact
+    #[command(subcommand)]
+    Kind(kind::Kind),
     /// Read, export and verify the audit log
     #[command(subcommand)]
     Audit(audit::Audit),
@@ -139,6 +146,8 @@ impl Command {
             Self::Events(command) => command.run(context),
             Self::Apply(command) => command.run(context),
             Self::Status(command) => command.run(context),
+            Self::Outdated(command) => command.run(context),
+            Self::Kind(command) => command.run(context),
             Self::Freeze(command) => command.set(context),
             Self::Unfreeze(command) => command.lift(context),
             Self::Requests(command) => command.run(context),

@@ -1,4 +1,4 @@
-//! The provenance of folders in one working tree.
+//! The provenance of folders in one working tree, or in one fetched commit.
 
 use std::{
     collections::{BTreeSet, HashSet, VecDeque},
@@ -8,15 +8,16 @@ use std::{
 use gix::{
     ObjectId,
     bstr::{BStr, BString, ByteSlice},
+    refs::transaction::PreviousValue,
 };
 use pinion_artifact::folder::Folder;
 use pinion_model::{
-    Result,
+    Error, Result,
     provenance::{Commit, MAX_ANCESTORS, Scm, without_credentials},
     push::{Changing, Lineage},
 };
 
-use super::{GitResult, Repositories, history, unreadable, within};
+use super::{CommitTree, GitResult, Repositories, history, unreadable, within};
 use crate::variable;
 
 /// Where CI systems put the branch when they check out a bare commit. A pull request's own branch comes first.
@@ -64,6 +65,8 @@ type Described = (Scm, Vec<Commit>);
 /// A pushed folder in this working tree, with what the server said if its pin would change.
 pub struct Located<'a> {
     pub folder: &'a Folder,
+    /// The folder that is meant, if the artifact is its whole package. Otherwise the artifact's own.
+    pub entry: PathBuf,
     pub changing: Option<&'a Changing>,
 }
 
@@ -83,10 +86,25 @@ impl Checkout {
         Ok(Some(Self { repository, root: root.into(), head, branch, remote }))
     }
 
+    pub fn of_commit(it: &CommitTree) -> Self {
+        let (repository, remote) = (it.repository.to_thread_local(), Some(it.remote.clone()));
+        Self { repository, root: pinion_artifact::tree::TOP.into(), head: it.id, branch: it.branch.clone(), remote }
+    }
+
+    /// A tag of that name is left as it is: it marks an earlier commit with the same content.
+    pub fn tag(&self, name: &str) -> Result<bool> {
+        let tag = || -> GitResult<_> {
+            let is_new = self.repository.try_find_reference(&format!("refs/tags/{name}"))?.is_none();
+            is_new.then(|| self.repository.tag_reference(name, self.head, PreviousValue::MustNotExist)).transpose()?;
+            Ok(is_new)
+        };
+        tag().map_err(|cause| Error::invalid(format!("The push is done, but the tag {name} cannot be made: {cause}.")))
+    }
+
     /// What a repository with no remote is known by. Its worktrees share it.
-    pub fn local_origin(&self, folder: &Folder) -> String {
+    pub fn local_origin(&self, folder: &Path) -> String {
         let home = self.repository.common_dir();
-        format!("{}//{}", home.canonicalize().as_deref().unwrap_or(home).display(), within(&self.root, &folder.root))
+        format!("{}//{}", home.canonicalize().as_deref().unwrap_or(home).display(), within(&self.root, folder))
     }
 
     /// Describes each folder, and says how HEAD stands to other commits.
@@ -113,15 +131,17 @@ impl Checkout {
         let (mut histories, edited) = (histories?.into_iter(), edited?);
 
         let mut described = Vec::new();
-        for Located { folder, changing } in folders {
+        for Located { folder, entry, changing } in folders {
             let history = changing.and_then(|_| histories.next()).unwrap_or_default();
             let last = history.last_change;
             let scm = Scm {
                 commit: self.head.to_string(),
                 branch: self.branch.clone(),
                 remote: self.remote.clone(),
-                path: Some(within(&self.root, &folder.root).to_string()).filter(|path| !path.is_empty()),
-                uncommitted: changing.is_some() && self.has_uncommitted(folder, &edited)?,
+                path: Some(within(&self.root, entry).to_string()).filter(|path| !path.is_empty()),
+                uncommitted: changing.is_some()
+                    && self.repository.workdir().is_some()
+                    && self.has_uncommitted(folder, &edited)?,
                 time: last.as_ref().map(|commit| commit.time),
                 author: last.as_ref().map(|commit| commit.author.clone()),
                 subject: last.as_ref().map(|commit| commit.subject.clone()),
@@ -192,7 +212,7 @@ impl Checkout {
 
 /// The tracked files below `folders` that differ from HEAD, staged or not.
 fn edited_files(repository: &gix::Repository, folders: Vec<&BStr>) -> GitResult<HashSet<BString>> {
-    if folders.is_empty() {
+    if folders.is_empty() || repository.workdir().is_none() {
         return Ok(HashSet::new());
     }
     let patterns = folders.iter().map(|folder| [b":(top,literal)", folder.as_bytes()].concat().into());

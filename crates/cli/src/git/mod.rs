@@ -1,6 +1,7 @@
 //! What git knows of a pushed folder, read in-process: no `git` program is needed, and none of its hooks run.
 
 mod checkout;
+mod commit_tree;
 mod history;
 
 use std::{
@@ -10,10 +11,13 @@ use std::{
 };
 
 use gix::{ThreadSafeRepository, bstr::BStr};
-use pinion_artifact::{folder::repository_root, select::Git};
+use pinion_artifact::disk::{Git, repository_root};
 use pinion_model::{Error, Result};
 
-pub use self::checkout::{Checkout, Located};
+pub use self::{
+    checkout::{Checkout, Located},
+    commit_tree::CommitTree,
+};
 
 type GitResult<T> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 

@@ -4,27 +4,27 @@ use pinion_artifact::diff;
 use pinion_model::{
     Error, Name, Result,
     diff::{Diff, DiffRequest},
-    version::Resolved,
 };
 
-use super::{between, resolve};
+use super::between;
 use crate::{Actor, Engine, blobs, blocking};
 
 impl Engine {
     pub async fn diff(&self, actor: &Actor, project: &Name, request: &DiffRequest) -> Result<Diff> {
-        let (mut db, project) = self.read(actor, project).await?;
         let [mut from, mut to] = [(None, Vec::new()), (None, Vec::new())];
         for (side, reference) in [(&mut from, &request.from), (&mut to, &request.to)] {
             let Some(reference) = reference else { continue };
-            let push = resolve(&mut db, &project, reference).await?;
-            side.1 = self.files(&mut db, push.digest).await?;
-            side.0 = Some(Resolved { artifact: reference.artifact.clone(), push });
+            let (version, files) = self.readable_files(actor, project, reference).await?;
+            *side = (Some(version), files);
         }
+        let (mut db, project) = self.read(actor, project).await?;
         let ((from, old_files), (to, new_files)) = (from, to);
         if from.is_none() && to.is_none() {
             return Err(Error::invalid("The diff names no version.").remedy("Give `from`, `to` or both."));
         }
-        let of_one_artifact = from.as_ref().zip(to.as_ref()).filter(|(from, to)| from.artifact == to.artifact);
+        let of_one_artifact = from.as_ref().zip(to.as_ref()).filter(|(from, to)| {
+            from.artifact == to.artifact && from.project == project.name && to.project == project.name
+        });
         let pair = of_one_artifact.map(|(from, to)| (&from.artifact, &from.push, &to.push));
         let story = between(&mut db, &project, pair.into_iter().collect()).await?.pop().unwrap_or_default();
 

@@ -9,10 +9,9 @@ use pinion_artifact::tarball;
 use pinion_model::{
     Digest, Error, Name, Result,
     reference::Reference,
-    version::{File, FileType},
+    version::{File, FileType, Resolved},
 };
 
-use super::resolve;
 use crate::{Actor, Engine, blobs};
 
 pub type Content = BoxStream<'static, Result<Bytes>>;
@@ -30,11 +29,11 @@ fn piece(bytes: impl Into<Bytes>) -> Content {
 impl Engine {
     /// The version as a tar archive. One version always gives the same bytes.
     pub async fn download(&self, actor: &Actor, project: &Name, reference: &Reference) -> Result<Download> {
-        let (digest, files) = self.readable_files(actor, project, reference).await?;
+        let (version, files) = self.readable_files(actor, project, reference).await?;
         let batches: Vec<Vec<File>> = blobs::batches(&files, |file| file.size).map(<[File]>::to_vec).collect();
         let engine = self.clone();
         let entries = stream::iter(batches).then(move |batch| engine.clone().tar_entries(batch)).try_flatten();
-        Ok(Download { digest, content: entries.chain(piece(&tarball::END[..])).boxed() })
+        Ok(Download { digest: version.push.digest, content: entries.chain(piece(&tarball::END[..])).boxed() })
     }
 
     /// One file of a version. A link gives its target.
@@ -45,7 +44,7 @@ impl Engine {
         reference: &Reference,
         path: &str,
     ) -> Result<(File, Download)> {
-        let (digest, files) = self.readable_files(actor, project, reference).await?;
+        let (version, files) = self.readable_files(actor, project, reference).await?;
         let file = files.iter().find(|file| file.path == path).ok_or_else(|| {
             Error::not_found(format!("{reference} has no file {path:?}.")).remedy("The version lists its files.")
         })?;
@@ -53,18 +52,19 @@ impl Engine {
             ..=blobs::MAX_SMALL => piece(self.read_whole(&mut *self.0.database.connection().await?, file.hash).await?),
             _ => self.read_large(file.hash, file.size),
         };
-        Ok((file.clone(), Download { digest, content }))
+        Ok((file.clone(), Download { digest: version.push.digest, content }))
     }
 
-    async fn readable_files(
+    /// The one way to a version's contents.
+    pub(super) async fn readable_files(
         &self,
         actor: &Actor,
         project: &Name,
         reference: &Reference,
-    ) -> Result<(Digest, Vec<File>)> {
-        let (mut db, project) = self.read(actor, project).await?;
-        let digest = resolve(&mut db, &project, reference).await?.digest;
-        Ok((digest, self.files(&mut db, digest).await?))
+    ) -> Result<(Resolved, Vec<File>)> {
+        let (mut db, project, version) = self.read_version(actor, project, reference).await?;
+        crate::kinds::require_contents(&mut db, actor, &project, &version).await?;
+        self.files(&mut db, version.push.digest).await.map(|files| (version, files))
     }
 
     /// Holds a connection only while it reads the batch, so a slow client ties up nothing.

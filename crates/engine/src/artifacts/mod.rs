@@ -3,6 +3,7 @@
 mod commits;
 mod diff;
 mod download;
+mod outdated;
 mod resolve;
 mod versions;
 

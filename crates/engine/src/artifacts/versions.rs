@@ -4,21 +4,23 @@ use pinion_artifact::Manifest;
 use pinion_model::{
     Digest, Error, Name, Result,
     page::{Page, Paging},
-    provenance::Scm,
+    provenance::{Fetched, Scm},
     reference::Reference,
-    version::{Artifact, File, Push, PushRecord, Stay, Version, VersionDetail},
+    version::{Artifact, File, Push, PushRecord, Resolved, Stay, Version, VersionDetail},
 };
 
-use super::{containing, dependants, require_artifact, resolve};
+use super::{containing, dependants, require_artifact};
 use crate::{
     Actor, Engine, blobs,
     db::{Connection, Json, Rows, sql},
     project::ProjectView,
 };
 
+type FirstPush = (Push, Json<Option<Scm>>, Json<Option<Fetched>>);
+
 const NEWEST_SHOWN: i64 = 100;
 
-from_columns!(PushRecord { push_number, pushed_at, creator, scm: json, commits: json });
+from_columns!(PushRecord { push_number, pushed_at, creator, scm: json, source: json, commits: json });
 
 /// The versions of `artifact` numbered below `below`, newest first.
 async fn versions(
@@ -32,7 +34,7 @@ async fn versions(
     let query = project.readable(concat!(
         "SELECT",
         push_columns!("p"),
-        ", p.scm FROM versions AS v CROSS JOIN pushes AS p
+        ", p.scm, p.source FROM versions AS v CROSS JOIN pushes AS p
          WHERE v.project = $1 AND v.artifact = $3 AND p.project = $1 AND p.artifact = $3 AND p.number = v.first_push
            AND lower(p.digest || ' ' || p.creator || ' ' || COALESCE(p.label, '') || ' ' || COALESCE(p.changed_in, '') || ' '
                      || COALESCE(p.seen_branch, '') || ' ' || COALESCE(p.subject, '')) LIKE lower($4) ESCAPE '!'
@@ -40,7 +42,7 @@ async fn versions(
         is_readable!(version "v"),
         "AND v.number < $5 ORDER BY v.number DESC LIMIT $6"
     ));
-    let first_pushes: Vec<(Push, Json<Option<Scm>>)> =
+    let first_pushes: Vec<FirstPush> =
         query.bind(artifact).bind(containing(text)).bind(below).bind(limit).all(db).await?;
 
     let visible: Vec<_> = project.visible().filter(|it| !it.settings.archived).collect();
@@ -56,9 +58,9 @@ async fn versions(
     pins.sort_by_key(|(environment, ..)| visible.iter().position(|it| it.name == *environment));
 
     let blocks =
-        crate::blocks::of(db, &project.name, &first_pushes.iter().map(|(push, _)| (artifact, push.digest)).collect())
+        crate::blocks::of(db, &project.name, &first_pushes.iter().map(|(push, ..)| (artifact, push.digest)).collect())
             .await?;
-    let version = |(push, Json(scm)): (Push, _)| {
+    let version = |(push, Json(scm), Json(source)): FirstPush| {
         let Push { digest, version_number, label, dependencies, pushed_at: created_at, creator, .. } = push;
         let pinning = pins.iter().filter(|(_, pinned, _)| *pinned == digest);
         let environments = pinning.clone().map(|(environment, ..)| environment.clone()).collect();
@@ -73,6 +75,7 @@ async fn versions(
             created_at,
             creator,
             scm,
+            source,
             environments,
             inherited_in,
             block,
@@ -127,11 +130,10 @@ impl Engine {
     }
 
     pub async fn version(&self, actor: &Actor, project: &Name, reference: &Reference) -> Result<VersionDetail> {
-        let (mut db, project) = self.read(actor, project).await?;
-        let (artifact, push) = (reference.artifact.clone(), resolve(&mut db, &project, reference).await?);
+        let (mut db, project, Resolved { artifact, push, .. }) = self.read_version(actor, project, reference).await?;
         let version = versions(&mut db, &project, &artifact, "", push.version_number + 1, 1).await?.pop();
         let pushes = project.readable(concat!(
-            "SELECT p.number, p.pushed_at, p.creator, p.scm, p.commits FROM pushes AS p
+            "SELECT p.number, p.pushed_at, p.creator, p.scm, p.source, p.commits FROM pushes AS p
              WHERE p.project = $1 AND p.artifact = $3 AND p.digest = $4 AND",
             is_readable!(push "p"),
             "ORDER BY p.number DESC LIMIT $5"

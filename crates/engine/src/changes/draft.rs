@@ -50,8 +50,8 @@ pub(crate) async fn from_intent(
             target(project, environment, Action::Pin)?;
             let mut proposals = Vec::new();
             for reference in references {
-                let push = resolve(db, project, reference).await?;
-                proposals.push(Proposal::chosen(environment, Wish::pin(&reference.artifact, &push)));
+                let version = resolve(db, project, reference).await?;
+                proposals.push(Proposal::chosen(environment, Wish::pin(&version.artifact, &version.push)));
             }
             Draft { acknowledge: acknowledge.clone(), ..Draft::new(Action::Pin, reason.clone(), proposals) }
         }

@@ -52,8 +52,11 @@ impl Stored {
             return refuse(format!("{} differs from the artifact {name} only in letter case.", pushed.name), remedy);
         }
         if self.kind != kind {
-            let detail = format!("{name} is a {} for life, and this push is of a {kind}.", self.kind);
-            return refuse(detail, "Push it under another --name.".into());
+            let detail = format!("{name} is of the kind {} for life, and this push is of the kind {kind}.", self.kind);
+            return refuse(
+                detail,
+                format!("Push it under another --name, or put kind = \"{}\" in its pinion.toml.", self.kind),
+            );
         }
         match self.origin.as_ref().zip(pushed.origin.as_ref()) {
             Some((before, now)) if pushed.named_after_folder && before != now => refuse(

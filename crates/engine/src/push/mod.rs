@@ -8,7 +8,7 @@ mod record;
 
 use std::{io::BufRead, sync::Arc};
 
-use pinion_artifact::{archive, limits, spool::Spool, stream};
+use pinion_artifact::{archive::Archive, folder::Scanner, kind::Kinds, limits, spool::Spool, stream};
 use pinion_model::{
     Error, Name, Result,
     access::Right,
@@ -52,6 +52,23 @@ fn check_names<'a>(names: impl ExactSizeIterator<Item = &'a Name>) -> Result<()>
         .remedy("Push one of them under another --name."))
 }
 
+/// Does what the client does for a folder.
+fn read_archive(
+    archive: Archive,
+    kinds: Kinds,
+    name: Option<Name>,
+    scm: Option<Scm>,
+) -> Result<(PushedArtifact, Spool)> {
+    let (top, archive) = (archive.top(&kinds), Arc::new(archive));
+    let (folder, metadata) = Scanner::new(archive.clone(), kinds).artifact(&top, None, &top)?;
+    let manifest = folder.into_manifest();
+    let (name, named_after_folder) = metadata.name_or(name.as_ref(), top.file_name().and_then(|it| it.to_str()))?;
+    let mut spool = Arc::into_inner(archive).ok_or_else(|| Error::internal("the archive is still being read"))?.spool;
+    spool.add(manifest.text().as_bytes(), manifest.text().len() as u64)?;
+    let (digest, origin) = (manifest.digest(), scm.as_ref().and_then(Scm::origin));
+    Ok((PushedArtifact { name, digest, origin, named_after_folder, scm, source: None, commits: Vec::new() }, spool))
+}
+
 impl Engine {
     /// Takes a push stream. `body` may block.
     pub async fn push(&self, actor: &Actor, project: &Name, mut body: impl BufRead + Send + 'static) -> Result<Change> {
@@ -71,26 +88,10 @@ impl Engine {
         body: impl BufRead + Send + 'static,
     ) -> Result<Change> {
         let ArchivePush { environment, name, scm, reason, allow_older, acknowledge, terms, dry_run } = push;
-        let mut spool = self.spool_for(actor, project, &environment).await?;
-        let (artifact, spool) = blocking(move || {
-            let archive::Archive { manifest, folder, .. } = archive::read(body, &mut spool)?;
-            let metadata = pinion_artifact::metadata::Metadata::read(&manifest, &|hash| spool.read_small(hash))?;
-            let (name, named_after_folder) = metadata.name_or(name.as_ref(), folder.as_deref())?;
-            spool.add(manifest.text().as_bytes(), manifest.text().len() as u64)?;
-            let origin = scm.as_ref().and_then(Scm::origin);
-            Ok((
-                PushedArtifact {
-                    name,
-                    digest: manifest.digest(),
-                    origin,
-                    named_after_folder,
-                    scm,
-                    commits: Vec::new(),
-                },
-                spool,
-            ))
-        })
-        .await?;
+        let spool = self.spool_for(actor, project, &environment).await?;
+        let kinds = self.load_kinds(&mut *self.0.database.connection().await?).await?;
+        let (artifact, spool) =
+            blocking(move || read_archive(Archive::from_tar(body, spool)?, kinds, name, scm)).await?;
         let request = PushRequest {
             environment,
             artifacts: vec![artifact],

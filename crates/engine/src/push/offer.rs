@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use pinion_artifact::Manifest;
+use pinion_artifact::{Manifest, kind::Kinds};
 use pinion_model::{
     Digest, FileHash, Name, Result,
     push::{Changing, Offer, Wanted},
@@ -51,7 +51,8 @@ impl Engine {
             files.extend(manifest.entries().iter().map(|entry| entry.hash));
             manifests.insert(digest.manifest_hash());
         }
-        let here = readable_files(&mut db, &project, files.iter().copied().collect()).await?;
+        let kinds = self.load_kinds(&mut db).await?;
+        let here = readable_files(&mut db, &project, &kinds, files.iter().copied().collect()).await?;
         files.retain(|hash| !here.contains(hash));
 
         let mut previous = last_commits(&mut db, &project, changing.iter().map(|(it, _)| &it.name).collect()).await?;
@@ -68,17 +69,21 @@ impl Engine {
 pub(super) async fn readable_files(
     db: &mut Connection,
     project: &ProjectView,
+    kinds: &Kinds,
     hashes: Vec<FileHash>,
 ) -> Result<HashSet<FileHash>> {
     let query = project.readable(concat!(
         "SELECT wanted.value ->> 0 FROM json_each($3) AS wanted
          WHERE (SELECT 1 FROM version_files AS f CROSS JOIN versions AS v
                 WHERE f.hash = wanted.value ->> 0 AND f.project = $1
-                  AND v.project = $1 AND v.artifact = f.artifact AND v.number = f.version_number AND",
+                  AND v.project = $1 AND v.artifact = f.artifact AND v.number = f.version_number
+                AND (SELECT a.kind FROM artifacts AS a WHERE a.project = $1 AND a.name = f.artifact)
+                    IN (SELECT open.value ->> 0 FROM json_each($4) AS open) AND",
         is_readable!(version "v"),
         "LIMIT 1) IS NOT NULL"
     ));
-    Ok(query.bind(Rows::keys(hashes)).all(db).await?.into_iter().collect())
+    let open_kinds = Rows::keys(kinds.iter().filter(|it| !it.secret).map(|it| &it.name));
+    Ok(query.bind(Rows::keys(hashes)).bind(open_kinds).all(db).await?.into_iter().collect())
 }
 
 async fn last_commits(

@@ -9,6 +9,7 @@ use std::{
 use bytes::Bytes;
 use pinion_artifact::{
     Manifest,
+    kind::Kinds,
     limits::{self, MAX_LISTING_BYTES, MAX_METADATA_BYTES},
     metadata::Metadata,
     spool::Spool,
@@ -56,6 +57,7 @@ impl Engine {
             .filter(|version| !known.contains_key(version));
         let manifests = manifests(&spool, unknown)?;
 
+        let kinds = self.load_kinds(&mut db).await?;
         let mut files = BTreeMap::new();
         let mut elsewhere = BTreeSet::new();
         for (_, manifest) in &manifests {
@@ -67,12 +69,12 @@ impl Engine {
             }
         }
         if !elsewhere.is_empty() {
-            let here = readable_files(&mut db, &project, elsewhere.iter().copied().collect()).await?;
+            let here = readable_files(&mut db, &project, &kinds, elsewhere.iter().copied().collect()).await?;
             if here.len() < elsewhere.len() {
                 return Err(lacking(count(elsewhere.len() - here.len(), "file")));
             }
         }
-        let versions = describe(&mut db, &spool, manifests).await?;
+        let versions = describe(&mut db, &spool, &kinds, manifests).await?;
         drop(db);
 
         for (&hash, &size) in files.iter().filter(|(_, size)| **size > blobs::MAX_SMALL && !request.dry_run) {
@@ -107,6 +109,7 @@ fn manifests(spool: &Spool, versions: impl Iterator<Item = (Name, Digest)>) -> R
 async fn describe(
     db: &mut Connection,
     spool: &Arc<Spool>,
+    kinds: &Kinds,
     mut unread: Vec<Named>,
 ) -> Result<HashMap<Name, NewVersion>> {
     let (mut versions, mut stored) = (HashMap::new(), HashMap::new());
@@ -119,9 +122,9 @@ async fn describe(
                 wanted.iter().map(|hash| (*hash, None)).chain(contents.drain().map(|(hash, it)| (hash, Some(it)))),
             );
         }
-        let spool = spool.clone();
+        let (spool, kinds) = (spool.clone(), kinds.clone());
         (versions, unread, stored, wanted) = blocking(move || {
-            let (unread, wanted) = read_what_is_at_hand(&spool, &stored, unread, &mut versions)?;
+            let (unread, wanted) = read_what_is_at_hand(&spool, &kinds, &stored, unread, &mut versions)?;
             Ok((versions, unread, stored, wanted))
         })
         .await?;
@@ -132,6 +135,7 @@ async fn describe(
 /// Answers the manifests that are still unread, and the files that they want. In `stored`, `None` is a large file.
 fn read_what_is_at_hand(
     spool: &Spool,
+    kinds: &Kinds,
     stored: &HashMap<FileHash, Option<Bytes>>,
     manifests: Vec<Named>,
     versions: &mut HashMap<Name, NewVersion>,
@@ -148,7 +152,14 @@ fn read_what_is_at_hand(
     };
     let mut unread = Vec::new();
     for (name, manifest) in manifests {
-        match manifest.check_links(&contents).and_then(|()| Metadata::read(&manifest, &contents)) {
+        match manifest.check_links(&contents).and_then(|()| Metadata::read(&manifest, &contents, kinds)) {
+            Ok(Metadata { kind, .. }) if !name.starts_with(&kind.prefix) => {
+                return Err(Error::invalid(format!(
+                    "{name} is of the kind {}, whose names start with {}",
+                    kind.name, kind.prefix
+                ))
+                .remedy(format!("Name it {}{name}.", kind.prefix)));
+            }
             Ok(metadata) => drop(versions.insert(name, NewVersion { manifest, metadata })),
             Err(error) if error.code == Code::MissingFiles => unread.push((name, manifest)),
             Err(error) => return Err(error.within(name)),

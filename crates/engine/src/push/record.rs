@@ -84,7 +84,7 @@ impl<'a> Arrival<'a> {
         let (kind, label, dependencies, version_number) = match (same, sent) {
             (Some((stored, same)), _) => (stored.kind.as_str(), &same.label, &same.dependencies, same.version_number),
             (None, Some(NewVersion { metadata, .. })) => {
-                (metadata.kind.name, &metadata.label, &metadata.dependencies, stored.map_or(0, |it| it.versions) + 1)
+                (&*metadata.kind.name, &metadata.label, &metadata.dependencies, stored.map_or(0, |it| it.versions) + 1)
             }
             (None, None) => return Err(Error::internal(format!("the version of {} is gone", pushed.name))),
         };
@@ -161,13 +161,14 @@ async fn store_pushes(write: &mut Write, project: &Name, moving: &[&Arrival<'_>]
             seen_branch,
             scm.map(json_text),
             commits,
+            pushed.source.as_ref().map(json_text),
         )
     }));
     sql("INSERT INTO pushes (project, pushed_at, creator, artifact, number, digest, version_number, label, dependencies, step,
-                             changed_in, subject, seen_commit, seen_branch, scm, commits)
+                             changed_in, subject, seen_commit, seen_branch, scm, commits, source, checked_out)
          SELECT $1, $2, $3, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT), value ->> 4,
                 value ->> 5, CAST(value ->> 6 AS BIGINT), value ->> 7, value ->> 8, value ->> 9, value ->> 10,
-                value ->> 11, value ->> 12
+                value ->> 11, value ->> 12, value ->> 13, value ->> 9
          FROM json_each($4)")
     .bind(project)
     .bind(write.now)
@@ -184,10 +185,19 @@ async fn store_versions(write: &mut Write, project: &Name, moving: &[&Arrival<'_
         return Ok(());
     }
     blobs::insert(&mut write.db, &received.spool, &received.files).await?;
-    sql("INSERT INTO versions (project, artifact, number, digest, first_push)
-         SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT) FROM json_each($2)")
+    sql("INSERT INTO versions (project, artifact, number, digest, first_push, label)
+         SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT), value ->> 4
+         FROM json_each($2)")
     .bind(project)
-    .bind(Rows::of(new.iter().map(|(name, push, _)| (name, push.version_number, push.digest, push.push_number))))
+    .bind(Rows::of(new.iter().map(|(name, push, _)| {
+        (
+            name,
+            push.version_number,
+            push.digest,
+            push.push_number,
+            push.label.as_ref().map(|it| it.version().to_string()),
+        )
+    })))
     .execute(&mut write.db)
     .await?;
 

@@ -4,7 +4,6 @@ use super::*;
 use crate::{
     Time,
     environment::{DependencyPolicy, Environment, Pin},
-    label::Constraint,
 };
 
 fn name(text: &str) -> Name {
@@ -18,7 +17,7 @@ fn pin(text: &str) -> (Name, Pin) {
     let dependencies = needs.split(';').map(str::trim).filter(|it| !it.is_empty()).map(|it| {
         let (needed, constraint) = it.split_once(' ').unwrap_or((it, ""));
         let external = needed.starts_with("external");
-        Dependency { name: name(needed), constraint: Constraint::optional(constraint).unwrap(), external }
+        Dependency { external, ..Dependency::new(name(needed), constraint, Default::default()).unwrap() }
     });
     let push = Push {
         digest: Digest::of(text),

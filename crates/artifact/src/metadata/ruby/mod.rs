@@ -6,11 +6,11 @@
 mod evaluate;
 mod value;
 
-use pinion_model::{Error, Result};
+use pinion_model::{Error, Name, Result, dependency::Dependency, label::Label};
 use tree_sitter::Node;
 
 use self::{evaluate::Evaluator, value::Value};
-use super::{Declared, dependency};
+use super::{Unknown, dependency, first_fault, syntax_tree};
 
 /// Gives the text of a file of the cookbook, if it has one at that path.
 type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
@@ -18,21 +18,41 @@ type ReadFile<'a> = &'a dyn Fn(&str) -> Result<Option<String>>;
 const WAY_OUT: &str =
     "Pinion does not run Ruby. Write it with literals, add a metadata.json, or state it in pinion.toml.";
 
-/// Fails only if a file of the cookbook could not be had.
-pub(super) fn read(file: &str, source: &str, read_file: ReadFile) -> Result<Declared> {
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&tree_sitter_ruby::LANGUAGE.into()).map_err(Error::internal)?;
-    let tree = parser.parse(source, None).ok_or_else(|| Error::internal("the Ruby parser gave up"))?;
-    let mut declarations = Declarations { file, source, declared: Declared::default() };
+struct Declared {
+    name: Result<Option<Name>>,
+    label: Result<Option<Label>>,
+    dependencies: Result<Vec<Dependency>>,
+}
 
-    let root = tree.root_node();
-    if root.has_error() {
-        let faulty = std::iter::successors(Some(root), |node| node.children(&mut node.walk()).find(Node::has_error));
-        let error = declarations.error(faulty.last().unwrap_or(root), "is not valid Ruby");
-        return Ok(Declared::unreadable(error.remedy("Correct it; `ruby -c metadata.rb` says more.")));
+/// Answers what `metadata.json` would hold of the parts that can be known. A name that is not declared is empty.
+pub(super) fn read(file: &str, source: &str, read_file: ReadFile, unknown: &mut Unknown) -> Result<serde_json::Value> {
+    let tree = syntax_tree(tree_sitter_ruby::LANGUAGE, source)?;
+    let mut declarations = Declarations {
+        file,
+        source,
+        declared: Declared { name: Ok(None), label: Ok(None), dependencies: Ok(Vec::new()) },
+    };
+    match first_fault(&tree) {
+        Some(node) => {
+            let error =
+                declarations.error(node, "is not valid Ruby").remedy("Correct it; `ruby -c metadata.rb` says more.");
+            declarations.declared =
+                Declared { name: Err(error.clone()), label: Err(error.clone()), dependencies: Err(error) };
+        }
+        None => Evaluator::new(&mut declarations, read_file).run(tree.root_node())?,
     }
-    Evaluator::new(&mut declarations, read_file).run(root)?;
-    Ok(declarations.declared)
+    let Declared { name, label, dependencies } = declarations.declared;
+    let needs = dependencies
+        .iter()
+        .flatten()
+        .map(|it| (it.name.to_string(), it.constraint.as_ref().map(|it| it.to_string()).unwrap_or_default().into()));
+    let name_text = name.iter().flatten().next().map_or("", |name| name);
+    let mut document = serde_json::json!({ "name": name_text, "dependencies": serde_json::Map::from_iter(needs) });
+    if let Ok(Some(label)) = &label {
+        document["version"] = label.to_string().into();
+    }
+    *unknown = Unknown { name: name.err(), label: label.err(), dependencies: dependencies.err() };
+    Ok(document)
 }
 
 /// The three calls that matter.

@@ -92,9 +92,9 @@ impl Value {
             (List(items), "first", []) => items.first()?.clone(),
             (List(items), "[]", [Number(index)]) => items.get(index.parse::<usize>().ok()?)?.clone(),
             (List(a), "+", [List(b)]) => Self::list([&**a, &**b].concat()),
-            (Requirement(text), "satisfied_by?", [version]) => {
-                Bool(text.parse::<pinion_model::label::Constraint>().ok()?.allows(&version.as_text()?.parse().ok()?))
-            }
+            (Requirement(text), "satisfied_by?", [version]) => Bool(
+                text.parse::<pinion_model::constraint::Constraint>().ok()?.allows(&version.as_text()?.parse().ok()?),
+            ),
             (Constant(class), _, _) => {
                 let texts: Vec<&str> = arguments.iter().map(Value::as_text).collect::<Option<_>>()?;
                 match (&**class, method, &texts[..]) {
