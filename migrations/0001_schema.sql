@@ -170,6 +170,9 @@ CREATE TABLE pushes (
     checked_out TEXT,
     scm TEXT,
     source TEXT,
+    -- The address of a later push that changed nothing.
+    seen_source TEXT,
+    imported TEXT,
     commits TEXT NOT NULL,
     PRIMARY KEY (project, artifact, number),
     FOREIGN KEY (project, artifact) REFERENCES artifacts
@@ -281,6 +284,18 @@ CREATE TABLE pin_history (
 -- With the revision last, PostgreSQL would take this index to look for one artifact's past, and read every artifact's.
 CREATE INDEX pin_history_by_revision ON pin_history (revision, project, environment);
 CREATE INDEX pin_history_by_digest ON pin_history (project, artifact, digest, environment);
+
+-- What each machine last said that it holds. Reports are many and change nothing, so they are no events.
+CREATE TABLE nodes (
+    project TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    name TEXT NOT NULL,
+    reporter TEXT NOT NULL,
+    reported_at BIGINT NOT NULL,
+    report TEXT NOT NULL,
+    PRIMARY KEY (project, environment, name),
+    FOREIGN KEY (project, environment) REFERENCES environments
+);
 
 -- Gates ----------------------------------------------------------------------------------------------------------
 

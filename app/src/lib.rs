@@ -28,6 +28,8 @@ mod visitor;
 pub use routes::{Site, form_paths, page_paths, router};
 #[cfg(feature = "ssr")]
 pub use streams::{attachment, event_stream, exported, resumed_after};
+#[cfg(feature = "ssr")]
+pub use visitor::origin;
 
 #[cfg(feature = "hydrate")]
 #[wasm_bindgen::prelude::wasm_bindgen]

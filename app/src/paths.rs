@@ -147,6 +147,14 @@ impl ProjectPaths {
         format!("{}/gates", self.environment(environment))
     }
 
+    pub fn nodes(&self, environment: &Name) -> String {
+        format!("{}/nodes", self.environment(environment))
+    }
+
+    pub fn delivery(&self, environment: &Name) -> String {
+        format!("{}/delivery", self.environment(environment))
+    }
+
     pub fn trends(&self, environment: &Name) -> String {
         format!("{}/trends", self.environment(environment))
     }

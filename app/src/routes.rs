@@ -18,9 +18,9 @@ use tower_sessions::{
 use crate::{
     actions,
     pages::{
-        self, Failure, approvals, artifact, artifacts, audit, comparison, diff, environment, environment_settings,
-        environments, file, gates, graph, overview, request, review, revisions, search, settings, sign_in,
-        single_sign_on, trends, version,
+        self, Failure, approvals, artifact, artifacts, audit, comparison, delivery, diff, environment,
+        environment_settings, environments, file, gates, graph, nodes, overview, request, review, revisions, search,
+        settings, sign_in, single_sign_on, trends, version,
     },
     paths,
     session_store::Store,
@@ -70,6 +70,8 @@ fn pages() -> Vec<(&'static str, MethodRouter<App>)> {
         ("/projects/{project}/environments/{environment}/revisions/{revision}", get(revisions::page)),
         ("/projects/{project}/environments/{environment}/gates", get(gates::page)),
         ("/projects/{project}/environments/{environment}/trends", get(trends::page)),
+        ("/projects/{project}/environments/{environment}/nodes", get(nodes::page)),
+        ("/projects/{project}/environments/{environment}/delivery", get(delivery::page)),
         ("/projects/{project}/approvals", get(approvals::inbox_page)),
         ("/projects/{project}/requests", get(approvals::requests_page)),
         ("/projects/{project}/requests/{request}", get(request::page)),

@@ -24,6 +24,8 @@ const inProject = [
   "/environments/production/revisions",
   "/environments/production/revisions/3",
   "/environments/production/graph",
+"/environments/production/nodes",
+"/environments/production/delivery",
   "/environments/production/settings",
   "/audit",
   "/audit/9",
@@ -39,6 +41,7 @@ const inGatedProject = [
   "/webhooks",
   "/environments/production/gates",
   "/environments/production/trends",
+"/environments/production/nodes",
   "/environments/production/revisions/3",
   "/environments/production/revisions/4",
 ];

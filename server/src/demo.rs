@@ -112,8 +112,24 @@ impl Demo {
             }
         }
         minutes_ago.store(0, Ordering::Relaxed);
+        report_nodes(&engine).await?;
         Ok(Self { link: engine.demo_link(&host).await?, engine, token, _data: data })
     }
+}
+
+/// Production has five machines, of which one is behind.
+async fn report_nodes(engine: &Engine) -> Result<()> {
+    let (ci, project, name): (_, _, Name) =
+        (engine.actor_of_session(&"ci".parse()?).await?, STORIES[1].0.parse()?, "production".parse()?);
+    let now = engine.environment(&ci, &project, &name.clone().into()).await?.summary.revision;
+    for number in 1..=5 {
+        let then = engine
+            .environment(&ci, &project, &format!("{name}@{}", if number == 4 { 1 } else { now }).parse()?)
+            .await?;
+        let report = json::convert(json!({"revision": then.summary.revision, "state": then.summary.state}))?;
+        engine.report_node(&ci, &project, &name, &format!("pay{number}").parse()?, report).await?;
+    }
+    Ok(())
 }
 
 impl Push {

@@ -6,6 +6,7 @@ mod admin;
 mod api;
 mod assets;
 mod demo;
+mod protocols;
 mod serve;
 mod single_sign_on;
 mod storage;

@@ -15,11 +15,14 @@ use pinion_model::{Error, Result};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
 use tower_http::{
-    CompressionLevel, catch_panic::CatchPanicLayer, compression::CompressionLayer, set_header::SetResponseHeaderLayer,
+    CompressionLevel,
+    catch_panic::CatchPanicLayer,
+    compression::{CompressionLayer, DefaultPredicate, Predicate, predicate::NotForContentType},
+    set_header::SetResponseHeaderLayer,
 };
 use url::Url;
 
-use crate::{api, assets, demo::Demo, single_sign_on::SingleSignOn, storage::Storage};
+use crate::{api, assets, demo::Demo, protocols, single_sign_on::SingleSignOn, storage::Storage};
 
 /// How long requests in flight get to finish once the server is told to stop.
 const GRACE: Duration = Duration::from_secs(10);
@@ -131,10 +134,15 @@ impl Ready {
 fn router(engine: &Engine, site: Site) -> Router {
     let router = Router::new()
         .merge(api::router(engine.clone()))
+        .merge(protocols::router(engine.clone(), site.public_origin.clone()))
         .merge(assets::router())
         .merge(pinion_app::router(engine.clone(), site))
         .layer(CatchPanicLayer::new())
-        .layer(CompressionLayer::new().quality(CompressionLevel::Fastest));
+        .layer(
+            CompressionLayer::new()
+                .quality(CompressionLevel::Fastest)
+                .compress_when(DefaultPredicate::new().and(NotForContentType::const_new(protocols::GZIP))),
+        );
     DEFAULT_HEADERS.into_iter().fold(router, |router, (name, value)| {
         router.layer(SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value)))
     })

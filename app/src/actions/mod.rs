@@ -3,6 +3,7 @@
 mod changes;
 mod gates;
 mod kinds;
+mod nodes;
 mod people;
 mod sessions;
 
@@ -19,7 +20,7 @@ use leptos_axum::ResponseOptions;
 use pinion_engine::{Actor, Engine};
 use pinion_model::{Code, Error, Result};
 
-pub use self::{changes::*, gates::*, kinds::*, people::*, sessions::*};
+pub use self::{changes::*, gates::*, kinds::*, nodes::*, people::*, sessions::*};
 use crate::{
     pages::Page,
     paths,

@@ -10,6 +10,7 @@ use pinion_model::{
     access::Right,
     environment::{EnvironmentSummary, Pin},
     outdated::Outdated,
+    page::Paging,
     reference::EnvironmentAt,
     time::Moment,
     version::Push,
@@ -29,6 +30,8 @@ pub enum Tab {
     History,
     Graph,
     Gates,
+    Nodes,
+    Delivery,
     Trends,
     Settings,
 }
@@ -42,6 +45,8 @@ pub fn heading(it: &EnvironmentSummary, tab: Tab) -> AnyView {
         ("History", paths.history(name), tab == Tab::History),
         ("Dependencies", paths.graph(name), tab == Tab::Graph),
         ("Gates", paths.gates(name), tab == Tab::Gates),
+        ("Nodes", paths.nodes(name), tab == Tab::Nodes),
+        ("Delivery", paths.delivery(name), tab == Tab::Delivery),
         ("Trends", paths.trends(name), tab == Tab::Trends),
         ("Attributes and settings", paths.environment_settings(name), tab == Tab::Settings),
     ];
@@ -97,6 +102,7 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>, Q
         now.clone()
     };
     let is_current = shown.summary.revision == now.summary.revision;
+    let nodes = engine.nodes(actor, &project, &name, &Default::default(), &Paging::first(1)).await?.counts;
     let outdated = if is_current { engine.outdated(actor, &project, &name).await? } else { Vec::new() };
     let outdated: HashMap<_, _> = outdated.iter().map(|it| (&it.artifact, it)).collect();
     let body = || {
@@ -110,6 +116,7 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>, Q
             {heading(&now.summary, Tab::Pins)}
             <div id="pins" data-live>
                 {(!is_current).then(|| looking_back(&shown.summary))}
+                {super::nodes::nodes_badge(&name, nodes).filter(|_| is_current).map(|badge| view! { <p>{badge}</p> })}
                 {violations.collect_view()}
                 {table(
                     &["Artifact", "Digest", "Last change", "Newer", "Pinned in revision", ""],

@@ -140,7 +140,7 @@ fn targets(columns: &[Column]) -> Vec<Name> {
         .collect()
 }
 
-fn heading(Column { environment: it, promotable }: &Column, before: &[Column]) -> AnyView {
+fn heading(Column { environment: it, promotable, nodes }: &Column, before: &[Column]) -> AnyView {
     let (viewing, upstream) = (viewing(), it.settings.upstream.as_ref());
     let follows_neighbour = upstream.is_some() && upstream == before.last().map(|column| &column.environment.name);
     let after = upstream.map(|upstream| format!(" · after {upstream}")).unwrap_or_default();
@@ -155,6 +155,7 @@ fn heading(Column { environment: it, promotable }: &Column, before: &[Column]) -
                     {frozen_badge(&it.name, &it.settings.gates)}
                     {it.settings.follow.then(|| badge(Tone::Plain, "follows"))}
                     <small>{format!("Revision {}{after}", it.revision)}</small>
+                    {super::nodes::nodes_badge(&it.name, *nodes)}
                 </div>
                 {(*promotable > 0 && viewing.may(Right::Release, &it.name))
                     .then(|| {

@@ -81,6 +81,7 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                     ("Needs", Some(dependency_links(&version.dependencies))),
                     ("Needed by", Some(with_commas(needed_by.iter().map(artifact_link)))),
                     ("First pushed", Some((when(version.created_at), format!(" by {}", version.creator)).into_any())),
+                    ("Imported", version.imported.as_ref().map(|it| format!("From {it}").into_any())),
                     ("Fetched from", version.source.as_ref().map(fetched)),
                     ("Last change", Some(commit(version.scm.as_ref()))),
                     ("Author", scm.author.map(IntoAny::into_any)),
@@ -169,6 +170,7 @@ fn push_row(push: &PushRecord) -> AnyView {
             <td>{push.creator.to_string()}</td>
             <td class="wide">
                 {if push.commits.is_empty() { commit(push.scm.as_ref()) } else { commits }}
+                {push.imported.as_ref().map(|it| note(format!("Imported from {it}")))}
                 {push.source.as_ref().map(|it| view! { <small>"From " {fetched(it)}</small> })}
             </td>
         </tr>

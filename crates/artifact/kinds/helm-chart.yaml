@@ -6,12 +6,13 @@ ignore_file: { name: .helmignore, syntax: helm }
 leave_out: ["/templates/.?*"]
 # What `helm dependency build` fetches, and repositories mostly ignore.
 keep: ["/charts/*.tgz"]
+built_in: ["charts/NAME-[0-9v]*.tgz", "charts/NAME/Chart.yaml"]
 metadata:
   # Charts of apiVersion v1 list their dependencies in a file of their own.
   - { files: "{Chart,requirements}.yaml", reader: yaml }
 schema:
   type: object
-  if: { propertyNames: { const: dependencies } }
+  if: { required: [dependencies], maxProperties: 1 }
   else: { required: [name, version] }
   properties:
     name: { type: [string, number], x-pinion: name }

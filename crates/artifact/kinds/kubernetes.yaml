@@ -34,4 +34,4 @@ schema:
       properties:
         image:
           if: { type: string, pattern: "^pinion://" }
-          then: { x-pinion: [dependency, dependency-name], x-pinion-strip: "pinion://" }
+          then: { pattern: '^pinion://[\w.-]+$', x-pinion: [dependency, dependency-name], x-pinion-strip: "pinion://" }

@@ -31,8 +31,11 @@ pub struct Archive {
 fn damaged(cause: impl std::fmt::Display) -> Error {
     // Past a colon, the reader quotes the bytes that it could not read.
     let cause = cause.to_string();
-    Error::invalid(format!("It is not a whole archive: {}.", cause.split(':').next().unwrap_or_default()))
-        .remedy("Make one like `tar -cz -C FOLDER .`; curl needs --data-binary to send it.")
+    Error::invalid(format!(
+        "It is not a whole tar, gzipped tar or zip archive: {}.",
+        cause.split(':').next().unwrap_or_default()
+    ))
+    .remedy("Make one like `tar -cz -C FOLDER .`; curl needs --data-binary to send it.")
 }
 
 fn location(path: &Path) -> Result<PathBuf> {
@@ -83,9 +86,12 @@ impl Archive {
             let (at, size) = (location(entry.name().map_err(damaged)?.replace('\\', "/").as_ref())?, entry.size());
             let file_type =
                 if entry.is_symlink() { FileType::Link } else { FileType::of_mode(entry.unix_mode().unwrap_or(0)) };
+            if at.starts_with("/__MACOSX") {
+                continue;
+            }
             if entry.is_dir() {
                 archive.add_folder(at)?;
-            } else if !at.starts_with("/__MACOSX") {
+            } else {
                 archive.add_file(at, file_type, &mut entry, size)?;
                 // Reading to its end checks its sum.
                 if entry.read(&mut [0]).map_err(damaged)? > 0 {
@@ -184,8 +190,11 @@ impl Archive {
 
     /// The one folder that holds everything, if there is one.
     pub fn only_folder(&self) -> Option<PathBuf> {
-        let mut top =
-            self.folders.get(Path::new(TOP))?.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"._"));
+        let mut top = self
+            .folders
+            .get(Path::new(TOP))?
+            .iter()
+            .filter(|(name, _)| !name.as_encoded_bytes().starts_with(b"._") && *name != ".DS_Store");
         top.next()
             .filter(|(_, node)| **node == Node::Folder && top.next().is_none())
             .map(|(name, _)| Path::new(TOP).join(name))

@@ -14,7 +14,7 @@ use crate::{
     Manifest,
     kind::Kinds,
     manifest::Entry,
-    metadata::{ENTRY_FILE, Metadata},
+    metadata::{ENTRY_FILE, Metadata, secret_folder},
     select::{LeftOut, Rules, Selected, select},
     tree::{Tree, read_small},
 };
@@ -63,6 +63,14 @@ impl Scanner {
         };
         let whole = self.scan(top, package, Some(entry.clone()))?;
         let metadata = whole.metadata(&self.kinds)?;
+        if let Some(secret) = secret_folder(&whole.manifest, &|hash| whole.read_small(hash), &self.kinds)?
+            .filter(|_| !metadata.kind.secret)
+        {
+            return Err(Error::invalid(format!(
+                "{file} uses {path}, so the artifact is its whole package, and that holds the secret {secret}."
+            ))
+            .remedy("Name a smaller package, like PACKAGE//modules/a."));
+        }
         let reached = entry.join(&format!("{file}/../{path}")).unwrap_or_default();
         let has = |folder: &Subfolder| whole.manifest.entries().iter().any(|it| it.path.starts_with(&**folder));
         match metadata.reaches_out.is_none()

@@ -6,6 +6,7 @@ pub mod diff;
 pub mod disk;
 pub mod folder;
 pub mod kind;
+pub mod kubernetes;
 pub mod limits;
 mod links;
 pub mod manifest;
@@ -24,6 +25,11 @@ use pinion_model::{Error, Result};
 /// The text of a file that a person wrote. Only for reading: an artifact's bytes are never altered.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// Like [`text`], with each line end as LF.
+pub(crate) fn plain_text(bytes: &[u8]) -> String {
+    text(bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Like [`text`], for a file whose every character is kept, so that none may be replaced.

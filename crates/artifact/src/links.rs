@@ -3,7 +3,7 @@
 use pinion_model::{Error, FileHash, Result, version::FileType};
 
 use crate::{
-    limits::MAX_PATH_BYTES,
+    limits::{MAX_FILES, MAX_PATH_BYTES},
     manifest::{Entry, Manifest},
 };
 
@@ -20,6 +20,29 @@ impl Manifest {
 
     pub fn check_links(&self, contents: Contents) -> Result<()> {
         self.links().try_for_each(|link| self.resolve(&link.path, contents).map(drop))
+    }
+
+    /// For tools that cannot unpack a link: each is replaced by the file or the files that it leads to.
+    pub fn without_links(&self, contents: Contents) -> Result<Vec<Entry>> {
+        let (mut entries, mut ahead) =
+            (Vec::new(), Vec::from_iter(self.entries().iter().map(|it| (it.path.clone(), it))));
+        while let Some((path, entry)) = ahead.pop() {
+            if entry.file_type != FileType::Link {
+                entries.push(Entry { path, ..entry.clone() });
+                continue;
+            }
+            let target = self.resolve(&entry.path, contents)?;
+            let folder = if target.is_empty() { target.clone() } else { format!("{target}/") };
+            let below = self.entries()[self.entries().partition_point(|it| it.path < folder)..].iter();
+            let below = below.map_while(|it| Some((format!("{path}/{}", it.path.strip_prefix(&folder)?), it)));
+            ahead.extend(self.get(&target).map(|it| (path.clone(), it)).into_iter().chain(below));
+            if entries.len() + ahead.len() > MAX_FILES || path.len() > MAX_PATH_BYTES {
+                return Err(Error::invalid(format!("What the link {} leads to has no end.", entry.path))
+                    .remedy("Push the artifact without it."));
+            }
+        }
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(entries)
     }
 
     /// The content of the file at `path`, through any links.

@@ -3,7 +3,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
-use pinion_model::{Result, json, push::PushRequest};
+use pinion_model::{Result, json};
 
 use crate::{
     limits::{self, MAX_LISTING_BYTES},
@@ -27,7 +27,7 @@ fn read_length(stream: &mut impl Read) -> Result<u64> {
     Ok(u64::from_be_bytes(length))
 }
 
-pub fn read_request(stream: &mut impl Read) -> Result<PushRequest> {
+pub fn read_request<T: serde::de::DeserializeOwned>(stream: &mut impl Read) -> Result<T> {
     let length = read_length(stream)?;
     limits::check(length, MAX_LISTING_BYTES, "bytes in a push's first frame")?;
     let mut request = Vec::new();

@@ -14,12 +14,14 @@ use ureq::{
 };
 use url::Url;
 
+#[derive(Clone)]
 pub struct Client {
     agent: Agent,
     /// Without a closing slash.
     pub url: String,
     token: Option<String>,
     pub project: Name,
+    time_limit: Option<Duration>,
 }
 
 pub fn base_url(text: &str) -> Result<String> {
@@ -59,7 +61,7 @@ impl Client {
     pub fn new(url: String, token: Option<String>, project: Name) -> Self {
         // A redirect is not followed, so the token reaches only the server that it is for.
         let config = agent_config(Url::parse(&url).is_ok_and(|url| is_loopback(&url))).max_redirects(0);
-        Self { agent: config.build().into(), url, token, project }
+        Self { agent: config.build().into(), url, token, project, time_limit: None }
     }
 
     pub fn kinds(&self) -> Result<Kinds> {
@@ -97,6 +99,20 @@ impl Client {
         self.call(Method::GET, path, None, ()).map(Body::into_reader)
     }
 
+    pub fn post_download(&self, path: &str, body: &impl Serialize) -> Result<impl Read> {
+        self.call(Method::POST, path, Some("application/json"), serde_json::to_vec(body).map_err(Error::internal)?)
+            .map(Body::into_reader)
+    }
+
+    pub fn in_other(&self, project: Name) -> Self {
+        Self { project, ..self.clone() }
+    }
+
+    /// One whose calls each end after `limit`, whatever becomes of the connection.
+    pub fn within(&self, limit: Duration) -> Self {
+        Self { time_limit: Some(limit), ..self.clone() }
+    }
+
     fn call(&self, method: Method, path: &str, content_type: Option<&str>, body: impl AsSendBody) -> Result<Body> {
         let mut request = Request::builder().method(method).uri(format!("{}/api/v1{path}", self.url));
         if let Some(token) = &self.token {
@@ -107,6 +123,7 @@ impl Client {
         }
         let request =
             request.body(body).map_err(|cause| Error::invalid(format!("The request cannot be sent: {cause}.")))?;
+        let request = self.agent.configure_request(request).timeout_global(self.time_limit).build();
         let (head, body) = self.agent.run(request).map_err(|cause| self.unreachable(cause))?.into_parts();
         if head.status.is_success() {
             return Ok(body);

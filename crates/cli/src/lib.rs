@@ -2,11 +2,14 @@
 
 mod client;
 mod commands;
+mod contents;
+mod env_file;
 mod git;
 mod login_file;
 mod output;
 mod prompt;
 mod sources;
+mod sync;
 
 use std::process::ExitCode;
 
@@ -34,11 +37,18 @@ pub struct Context {
     project_flag: Option<Name>,
     /// What was asked for has not happened yet, and waits as a request.
     is_waiting: std::cell::Cell<bool>,
+    /// The result has been printed, and is bad news.
+    has_failed: std::cell::Cell<bool>,
 }
 
 impl From<Globals> for Context {
     fn from(globals: Globals) -> Self {
-        Self { output: Output { json: globals.json }, project_flag: globals.project, is_waiting: false.into() }
+        Self {
+            output: Output { json: globals.json },
+            project_flag: globals.project,
+            is_waiting: false.into(),
+            has_failed: false.into(),
+        }
     }
 }
 
@@ -80,7 +90,15 @@ impl Context {
 
     /// The one place where an outcome becomes an exit status.
     pub fn finish(&self, outcome: Result<()>) -> ExitCode {
-        let Err(error) = outcome else { return ExitCode::from(if self.is_waiting.get() { 4 } else { 0 }) };
+        let Err(error) = outcome else {
+            return ExitCode::from(if self.has_failed.get() {
+                1
+            } else if self.is_waiting.get() {
+                4
+            } else {
+                0
+            });
+        };
         self.output.error(&error);
         ExitCode::from(if error.code.is_refusal() { 3 } else { 1 })
     }

@@ -103,14 +103,18 @@ pub fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-/// The file appears only once it is whole, and never takes another's place.
 pub fn save(mut content: impl Read, file: &Path) -> Result<()> {
+    save_with(file, |partial| std::io::copy(&mut content, partial).map(drop))
+}
+
+/// The file appears only once it is whole, and never takes another's place.
+pub fn save_with(file: &Path, fill: impl FnOnce(&mut std::fs::File) -> std::io::Result<()>) -> Result<()> {
     if file.exists() {
         return Err(Error::invalid(format!("{} exists.", file.display())).remedy("Remove it, or choose another name."));
     }
-    let mut write = || -> std::io::Result<_> {
+    let write = || -> std::io::Result<_> {
         let mut partial = tempfile::NamedTempFile::new_in(std::path::absolute(file)?.with_file_name(""))?;
-        std::io::copy(&mut content, &mut partial)?;
+        fill(partial.as_file_mut())?;
         Ok(partial.persist_noclobber(file)?)
     };
     write().map(drop).map_err(|cause| Error::io(file, cause))

@@ -87,6 +87,7 @@ impl Engine {
             clock: config.clock,
             environments: Default::default(),
             kinds: Default::default(),
+            charts: Default::default(),
             heads: Default::default(),
             password_hashing: tokio::sync::Semaphore::new(2),
         }));

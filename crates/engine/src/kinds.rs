@@ -1,20 +1,22 @@
 //! The kinds that admins add to the built-in ones, and the secrecy that a kind can ask for.
 
-use std::sync::{Mutex, PoisonError};
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use pinion_artifact::kind::{Kind, Kinds};
 use pinion_model::{
-    Code, Error, Name, Result,
+    Code, Digest, Error, Name, Result,
     access::{Grant, Right, Rights, Scope},
     kind::{KindFile, NewKind},
-    version::Resolved,
 };
 
 use crate::{
     Actor, Engine,
     artifacts::readable_pushes,
     blocking,
-    db::{Connection, sql},
+    db::{Connection, Rows, sql},
     project::ProjectView,
     projects::name_taken,
 };
@@ -27,6 +29,11 @@ pub(crate) struct Cache(Mutex<Option<(Vec<String>, Kinds)>>);
 
 fn no_kind(name: &Name) -> Error {
     Error::not_found(format!("There is no kind {name}.")).remedy("See `pinion kind list`.")
+}
+
+/// An artifact of this kind, if there is one.
+async fn user_of(db: &mut Connection, kind: &Name) -> Result<Option<String>> {
+    sql("SELECT project || '/' || name FROM artifacts WHERE kind = $1 LIMIT 1").bind(kind).optional(db).await
 }
 
 impl Engine {
@@ -56,8 +63,17 @@ impl Engine {
         self.write(actor, None, ("add kind", new), |mut write| async move {
             write.actor.rights.require(Right::Administer, &Scope::SERVER, "add kinds")?;
             let text = new.text.clone();
-            let Kind { name, description, text, .. } = blocking(move || Kind::check(&text)).await?;
-            let others = self.load_kinds(&mut write.db).await?.files();
+            let Kind { name, description, text, secret, .. } = blocking(move || Kind::check(&text)).await?;
+            let before = self.load_kinds(&mut write.db).await?;
+            if before.named(&name).is_ok_and(|it| it.secret && !secret)
+                && let Some(user) = user_of(&mut write.db, &name).await?
+            {
+                return Err(Error::invalid(format!(
+                    "That would reveal the files of {user}, which were pushed as secret."
+                ))
+                .remedy("Keep `secret: true`."));
+            }
+            let others = before.files();
             let done = match others.iter().find(|it| it.name.eq_ignore_ascii_case(&name)) {
                 Some(other) if other.built_in || other.name != name => return Err(name_taken("a kind", &other.name)),
                 Some(same) if same.text == text => return Ok(same.clone()),
@@ -89,8 +105,7 @@ impl Engine {
                 .into_iter()
                 .find(|it| it.name == *name)
                 .ok_or_else(|| no_kind(name))?;
-            let user = sql("SELECT project || '/' || name FROM artifacts WHERE kind = $1 LIMIT 1").bind(name);
-            let user: Option<String> = user.optional(&mut write.db).await?;
+            let user = user_of(&mut write.db, name).await?;
             if let Some(why) = kind.built_in.then(|| "built in".into()).or(user.map(|it| format!("the kind of {it}"))) {
                 return Err(Error::invalid(format!("{name} is {why}, and so stays."))
                     .remedy("An added kind recognizes nothing more once `recognize` is taken out of its file."));
@@ -103,18 +118,34 @@ impl Engine {
     }
 }
 
+/// The kinds of those of `artifacts` that exist.
+pub(crate) async fn of_artifacts(
+    db: &mut Connection,
+    project: &ProjectView,
+    artifacts: Vec<&Name>,
+) -> Result<HashMap<Name, Arc<Kind>>> {
+    let named = sql(
+        "SELECT a.name, a.kind FROM json_each($2) CROSS JOIN artifacts AS a WHERE a.project = $1 AND a.name = value ->> 0",
+    );
+    let named: Vec<(Name, String)> = named.bind(&project.name).bind(Rows::keys(artifacts)).all(db).await?;
+    let kinds = project.engine.load_kinds(db).await?;
+    named.into_iter().map(|(artifact, kind)| Ok((artifact, kinds.named(&kind)?.clone()))).collect()
+}
+
 /// Secret contents are for managers, and for the service accounts of one environment, which are its machines.
 pub(crate) async fn require_contents(
     db: &mut Connection,
     actor: &Actor,
     project: &ProjectView,
-    version: &Resolved,
+    versions: &[(&Name, Digest)],
 ) -> Result<()> {
-    let kind =
-        sql("SELECT kind FROM artifacts WHERE project = $1 AND name = $2").bind(&project.name).bind(&version.artifact);
-    let kind: String = kind.one(db).await?;
-    // A kind that was removed while its first artifact arrived may have been a secret one.
-    if project.engine.load_kinds(db).await?.named(&kind).is_ok_and(|it| !it.secret) {
+    let kinds = of_artifacts(db, project, versions.iter().map(|(artifact, _)| *artifact).collect()).await?;
+    let secret: Vec<_> = versions
+        .iter()
+        .filter(|(artifact, _)| kinds.get(*artifact).is_some_and(|it| it.secret))
+        .map(|(artifact, digest)| (*artifact, *digest, None))
+        .collect();
+    if secret.is_empty() {
         return Ok(());
     }
     let is_trusted = |grant: &Grant| {
@@ -124,8 +155,11 @@ pub(crate) async fn require_contents(
     let mut rights = project.rights.clone();
     rights.grants.retain(|grant| is_trusted(grant) && project.rights.limit.as_ref().is_none_or(is_trusted));
     let trusted = ProjectView { rights, ..project.unrestricted() };
-    if readable_pushes(db, &trusted, &[(&version.artifact, version.push.digest, None)]).await?.is_empty() {
-        let detail = format!("The files of {} are secret, as are those of every {kind}.", version.artifact);
+    let readable = readable_pushes(db, &trusted, &secret).await?;
+    if let Some((artifact, ..)) =
+        secret.iter().find(|(artifact, digest, _)| !readable.contains_key(&((*artifact).clone(), *digest)))
+    {
+        let detail = format!("The files of {artifact} are secret, as are all of the kind {}.", kinds[*artifact].name);
         return Err(Error::new(Code::Forbidden, detail)
             .remedy("Only managers read them, and the service accounts of an environment that has pinned them."));
     }

@@ -15,10 +15,12 @@ mod blobs;
 mod blocks;
 mod changes;
 mod checks;
+mod delivery;
 mod environments;
 mod exceptions;
 mod installation;
 mod kinds;
+mod nodes;
 mod people;
 mod projects;
 mod push;
@@ -38,6 +40,7 @@ use pinion_model::{Error, Result, Time};
 pub use crate::{
     artifacts::{Content, Download},
     audit::Export,
+    delivery::{Layout, Module, ModuleLink},
     installation::{Clock, Config},
     people::{Actor, GroupGrant, LinkPurpose, PendingSignIn, Provider, link_path},
     push::ArchivePush,
@@ -61,6 +64,7 @@ struct Parts {
     clock: Clock,
     environments: environments::Cache,
     kinds: kinds::Cache,
+    charts: delivery::ChartCache,
     heads: watch::Heads,
     /// Each password hash takes 19 MB, so only a few run at once.
     password_hashing: tokio::sync::Semaphore,

@@ -30,7 +30,7 @@ impl Engine {
         text: &str,
     ) -> Result<(Option<Resolved>, Option<String>)> {
         let found = match text.parse::<Reference>() {
-            Ok(reference) if reference.bare_name().is_some() && reference.project.is_none() => return Ok((None, None)),
+            Ok(reference) if reference.bare_name().is_some() && !text.contains(['@', '/']) => return Ok((None, None)),
             Ok(reference) => self.resolve(actor, project, &reference).await,
             Err(error) => Err(error),
         };

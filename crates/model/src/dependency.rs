@@ -32,6 +32,9 @@ pub struct Dependency {
     /// Where the artifact's own tool looks for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// It is external, its tool wants a copy of it inside the artifact, and there is none.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub not_built_in: bool,
 }
 
 /// A constraint can be read only once its grammar is known.
@@ -44,16 +47,21 @@ struct Written {
     grammar: Option<Grammar>,
     alias: Option<String>,
     source: Option<String>,
+    #[serde(default)]
+    not_built_in: bool,
 }
 
 impl TryFrom<Written> for Dependency {
     type Error = crate::Error;
 
-    fn try_from(Written { name, constraint, external, grammar, alias, source }: Written) -> crate::Result<Self> {
+    fn try_from(
+        Written { name, constraint, external, grammar, alias, source, not_built_in }: Written,
+    ) -> crate::Result<Self> {
         Ok(Self {
             external,
             alias,
             source,
+            not_built_in,
             ..Self::new(name, &constraint.unwrap_or_default(), grammar.unwrap_or_default())?
         })
     }
@@ -63,14 +71,15 @@ impl Dependency {
     pub fn new(name: Name, constraint: &str, grammar: Grammar) -> crate::Result<Self> {
         let constraint = Constraint::optional(constraint, grammar)?;
         let grammar = Some(grammar).filter(|it| *it != Grammar::default() && constraint.is_some());
-        Ok(Self { name, constraint, external: false, grammar, alias: None, source: None })
+        Ok(Self { name, constraint, external: false, grammar, alias: None, source: None, not_built_in: false })
     }
 
     /// With its alias and, if it is external, where it comes from.
     pub fn in_full(&self) -> String {
         let alias = self.alias.as_ref().map(|alias| format!(" as {alias}")).unwrap_or_default();
         let source = self.source.as_ref().map(|source| format!(", from {source}")).unwrap_or_default();
-        if self.external { format!("{self}{alias} (external{source})") } else { format!("{self}{alias}") }
+        let lack = if self.not_built_in { ", not built in" } else { "" };
+        if self.external { format!("{self}{alias} (external{source}{lack})") } else { format!("{self}{alias}") }
     }
 
     pub fn is_met_by(&self, push: &Push) -> bool {

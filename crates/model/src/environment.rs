@@ -216,7 +216,7 @@ pub fn state(pins: &Pins) -> Digest {
 }
 
 /// `pins` must be in the order of their names.
-pub(crate) fn state_of<'a>(pins: impl Iterator<Item = (&'a Name, Digest)>) -> Digest {
+pub fn state_of<'a>(pins: impl Iterator<Item = (&'a Name, Digest)>) -> Digest {
     let mut listing = String::from("pinion-state 1\n");
     for (artifact, digest) in pins {
         let _ = writeln!(listing, "{digest} {artifact}");

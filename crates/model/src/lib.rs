@@ -9,6 +9,7 @@ pub mod audit;
 pub mod check;
 pub mod comparison;
 pub mod constraint;
+pub mod delivery;
 pub mod dependency;
 pub mod diff;
 pub mod digest;

@@ -46,6 +46,7 @@ pub struct Column {
     pub environment: EnvironmentSummary,
     /// How many of the upstream's pins differ here.
     pub promotable: usize,
+    pub nodes: crate::delivery::NodeCounts,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -151,6 +152,7 @@ pub fn in_promotion_order<T>(environments: Vec<T>, summary: impl Fn(&T) -> &Envi
 /// What the pins alone do not tell.
 #[derive(Default)]
 pub struct Marks {
+    pub nodes: BTreeMap<Name, crate::delivery::NodeCounts>,
     pub hotfixes: BTreeSet<Place>,
     pub holds: BTreeSet<Place>,
     pub requests: BTreeMap<Place, i64>,
@@ -183,7 +185,8 @@ impl<'a> Compared<'a> {
     fn column(&self) -> Column {
         let offered = self.upstream.iter().flat_map(|upstream| upstream.pins.keys());
         let promotable = offered.filter(|artifact| self.standing(artifact).is_promotable()).count();
-        Column { environment: self.environment.summary.clone(), promotable }
+        let nodes = self.marks.nodes.get(&self.environment.summary.name).copied().unwrap_or_default();
+        Column { environment: self.environment.summary.clone(), promotable, nodes }
     }
 
     fn block(&self, artifact: &Name) -> Option<&Block> {

@@ -49,6 +49,28 @@ pub struct Fetched {
     pub resolved: String,
 }
 
+/// Where a copied version was first pushed, as whoever copied it says.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Imported {
+    pub server: String,
+    pub project: crate::Name,
+    pub creator: crate::Name,
+    pub pushed_at: Time,
+}
+
+impl std::fmt::Display for Imported {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(
+            f,
+            "project {} of {}, where {} pushed it at {}",
+            self.project,
+            self.server,
+            self.creator,
+            self.pushed_at.in_words()
+        )
+    }
+}
+
 impl Fetched {
     pub fn clean(&mut self) {
         self.address = crate::address::less_secrets(&self.address);

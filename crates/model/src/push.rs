@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::{
     Digest, FileHash, Name, Result,
-    provenance::{Commit, Fetched, MAX_ANCESTORS, MAX_COMMITS, Scm, check_commit_id, clean_text},
+    provenance::{Commit, Fetched, Imported, MAX_ANCESTORS, MAX_COMMITS, Scm, check_commit_id, clean_text},
 };
 
 /// The content type of a push stream: frames of an 8-byte big-endian length and that many bytes.
@@ -81,6 +81,7 @@ pub struct PushedArtifact {
     pub named_after_folder: bool,
     pub scm: Option<Scm>,
     pub source: Option<Fetched>,
+    pub imported: Option<Imported>,
     /// The commits that touched it since the push before, newest first.
     #[serde(default)]
     pub commits: Vec<Commit>,
@@ -104,6 +105,7 @@ impl PushRequest {
             artifact.origin.iter_mut().for_each(clean_text);
             artifact.scm.iter_mut().try_for_each(Scm::clean)?;
             artifact.source.iter_mut().for_each(Fetched::clean);
+            artifact.imported.iter_mut().for_each(|it| clean_text(&mut it.server));
             artifact.commits.truncate(MAX_COMMITS);
             artifact.commits.iter_mut().try_for_each(Commit::clean)?;
         }

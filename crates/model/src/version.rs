@@ -8,7 +8,7 @@ use crate::{
     check::{Block, CheckResult},
     dependency::Dependency,
     label::Label,
-    provenance::{Commit, Fetched, Scm},
+    provenance::{Commit, Fetched, Imported, Scm},
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -49,6 +49,18 @@ impl Push {
         format!("{label}{} · {}", self.pushed_at.relative_to(now), self.creator)
     }
 
+    /// Why the artifact's own tool could not use this version as it is, if it could not.
+    pub fn unbuilt(&self, artifact: &Name) -> Option<String> {
+        let lacking: std::collections::BTreeSet<_> =
+            self.dependencies.iter().filter(|it| it.not_built_in).map(|it| &it.name).collect();
+        (!lacking.is_empty()).then(|| {
+            format!(
+                "{artifact} was pushed without its remote dependencies built into it: {}.",
+                crate::words::list(lacking)
+            )
+        })
+    }
+
     /// The dependencies that must be pinned beside this version.
     pub fn enforced(&self) -> impl Iterator<Item = &Dependency> {
         self.dependencies.iter().filter(|dependency| !dependency.external)
@@ -66,6 +78,7 @@ pub struct Version {
     pub creator: Name,
     pub scm: Option<Scm>,
     pub source: Option<Fetched>,
+    pub imported: Option<Imported>,
     /// The environments that pin it now.
     pub environments: Vec<Name>,
     /// Those of `environments` that only inherit it.
@@ -156,8 +169,25 @@ pub struct PushRecord {
     pub creator: Name,
     pub scm: Option<Scm>,
     pub source: Option<Fetched>,
+    pub imported: Option<Imported>,
     /// The commits that touched the artifact since the push before, newest first.
     pub commits: Vec<Commit>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OriginsRequest {
+    /// Each an artifact and the number of a push.
+    pub pushes: Vec<(Name, i64)>,
+}
+
+/// All that a copy keeps of a push.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Origin {
+    pub artifact: Name,
+    pub kind: String,
+    pub digest: Digest,
+    pub push: PushRecord,
 }
 
 /// What a reference meant at the moment of asking.

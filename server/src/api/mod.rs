@@ -3,6 +3,7 @@
 mod artifacts;
 mod audit;
 mod changes;
+mod delivery;
 mod environments;
 mod etag;
 mod extract;
@@ -36,6 +37,7 @@ pub fn router(engine: Engine) -> Router {
         environments::routes,
         artifacts::routes,
         kinds::routes,
+        delivery::routes,
         inspect::routes,
         changes::routes,
         pushes::routes,

@@ -75,6 +75,8 @@ pub fn isolated(program: &str, home: &Path) -> Command {
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
     let mut command = Command::new(program);
     command.env_clear().env("PATH", path).env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(home);
+    // Terraform would otherwise ask its makers for news.
+    command.env("CHECKPOINT_DISABLE", "1");
     for who in ["AUTHOR", "COMMITTER"] {
         command.env(format!("GIT_{who}_NAME"), "dev").env(format!("GIT_{who}_EMAIL"), "dev@example.test");
     }

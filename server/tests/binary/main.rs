@@ -3,6 +3,8 @@
 mod api;
 mod commands;
 mod contracts;
+mod copy;
+mod env_files;
 mod gates;
 mod git;
 mod harness;
@@ -11,3 +13,5 @@ mod remote;
 mod sessions;
 mod sources;
 mod sweeps;
+mod sync;
+mod tools;

@@ -69,6 +69,12 @@ const API: &[(&str, Needs, bool, &str)] = &[
     ("POST /projects/{project}/webhooks/{webhook}/deliveries/{sequence}/resend", MoreThanViewer, true, ""),
     ("DELETE /projects/{project}/webhooks/{webhook}", MoreThanViewer, true, ""),
     ("GET /projects/{project}/environments/{environment}/outdated", Viewer, false, ""),
+    ("POST /projects/{project}/contents", Viewer, false, r#"{"versions":[]}"#),
+    ("POST /projects/{project}/origins", Viewer, false, r#"{"pushes":[]}"#),
+    ("GET /projects/{project}/environments/{environment}/objects", Viewer, false, ""),
+    ("GET /projects/{project}/environments/{environment}/nodes", Viewer, false, ""),
+    ("PUT /projects/{project}/environments/{environment}/nodes/{node}", Viewer, false, r#"{"state":"{state}"}"#),
+    ("DELETE /projects/{project}/environments/{environment}/nodes/{node}", MoreThanViewer, true, ""),
     ("GET /kinds", SignIn, false, ""),
     ("GET /kinds/{kind}", SignIn, false, ""),
     ("POST /kinds", MoreThanViewer, true, r#"{"text":"name: note"}"#),
@@ -139,6 +145,9 @@ const APP: &[(&str, Needs, bool, &str)] = &[
     ("GET /sign-in/return", Nothing, false, ""),
     ("GET /settings", SignIn, false, ""),
     ("GET /settings/projects", SignIn, false, ""),
+    ("GET /projects/{project}/environments/{environment}/nodes", Viewer, false, ""),
+    ("GET /projects/{project}/environments/{environment}/delivery", Viewer, false, ""),
+    ("POST /actions/remove-node", MoreThanViewer, true, "project=default&environment=staging&name=web1"),
     ("GET /settings/kinds", SignIn, false, ""),
     ("GET /settings/kinds/{kind}", SignIn, false, ""),
     ("POST /actions/add-kind", MoreThanViewer, true, "text=name: note"),
@@ -191,7 +200,7 @@ impl Sweep {
             as_owner() { PINION_TOKEN=$(pinion admin token --user owner) pinion \"$@\"; }; as_owner pin tls -e lab --hotfix
             pinion env gates lab --approvals 2; as_owner unpin tls -e lab || [ $? = 4 ]";
         server.sh(script).ok();
-        server.sh("pinion kind add <(echo name: memo)").ok();
+        server.sh("pinion kind add <(echo name: memo); pinion sync staging synced --node web1").ok();
         let first = |path| server.get(path)["items"][0]["event"].to_string();
         let (exception, delivery) = (first("/exceptions"), first("/webhooks/hook/deliveries"));
         let values = vec![
@@ -201,6 +210,8 @@ impl Sweep {
             ("{delivery}", delivery),
             ("{request}", "1".into()),
             ("{kind}", "memo".into()),
+            ("{node}", "web2".into()),
+            ("{state}", format!("b3:{}", "0".repeat(64))),
             ("{response}", "approve".into()),
             ("{webhook}", "hook".into()),
             ("{receiver}", server.url.clone()),

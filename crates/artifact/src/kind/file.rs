@@ -36,6 +36,9 @@ pub struct Kind {
     pub(crate) leave_out: Paths,
     #[serde(default)]
     pub(crate) keep: Paths,
+    /// Where a copy of the external dependency `NAME` must lie, if its tool wants one inside the artifact.
+    #[serde(default)]
+    built_in: Vec<Glob>,
     /// The first of these that the artifact has files for is read.
     #[serde(default)]
     pub(crate) metadata: Vec<MetadataFiles>,
@@ -208,6 +211,20 @@ impl Kind {
 
     pub(crate) fn is_own_text(&self, text: &str) -> bool {
         self.containing.iter().all(|pattern| pattern.0.is_match(text))
+    }
+
+    /// Whether `path` is a copy of that dependency, or marks one.
+    pub fn is_copy_of(&self, dependency: &Name, path: &str) -> bool {
+        path.contains(&**dependency)
+            && self
+                .built_in
+                .iter()
+                .filter_map(|it| Glob::try_from(it.text().replace("NAME", dependency)).ok())
+                .any(|it| it.matches(path))
+    }
+
+    pub(crate) fn wants_copies(&self) -> bool {
+        !self.built_in.is_empty()
     }
 
     pub fn prefixed(&self, name: &Name) -> Result<Name> {

@@ -75,14 +75,14 @@ impl Kinds {
         })
     }
 
-    /// The kind that `pinion.toml` declares. Failing that, one that knows a file by its name wins over one that goes by a
-    /// pattern, and an earlier one over a later.
+    /// The kind that `pinion.toml` declares. Failing that, a secret one wins, then one that knows a file by its name over one
+    /// that goes by a pattern, and an earlier one over a later.
     pub(crate) fn of(&self, declared: Option<&str>, files: &dyn Files) -> Result<Arc<Kind>> {
         if let Some(declared) = declared {
             return self.named(declared).cloned().map_err(|error| error.within(crate::metadata::pinion_toml::FILE));
         }
-        for by_name in [true, false] {
-            for kind in self.iter() {
+        for (is_secret, by_name) in [(true, true), (true, false), (false, true), (false, false)] {
+            for kind in self.iter().filter(|it| it.secret == is_secret) {
                 if kind.recognizes(files, by_name)? {
                     return Ok(kind.clone());
                 }

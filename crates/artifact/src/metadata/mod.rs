@@ -5,7 +5,7 @@ mod own_files;
 pub(crate) mod pinion_toml;
 mod ruby;
 pub(crate) mod schema;
-pub(crate) mod yaml;
+pub mod yaml;
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -14,9 +14,11 @@ use pinion_model::{
 };
 use tree_sitter::{Node, Tree};
 
-pub use self::own_files::ENTRY_FILE;
-pub(crate) use self::own_files::read_entry;
 use self::{own_files::OwnFiles, pinion_toml::PinionToml};
+pub use self::{
+    own_files::{ENTRY_FILE, read_entry},
+    pinion_toml::read as read_toml,
+};
 pub use crate::links::Contents;
 use crate::{
     Manifest,
@@ -28,6 +30,8 @@ pub struct Metadata {
     pub name: Option<Name>,
     pub label: Option<Label>,
     pub dependencies: Vec<Dependency>,
+    /// The files that this was read from.
+    pub read_from: Vec<String>,
     /// The folder that is meant, if the artifact is its whole package.
     pub entry: Subfolder,
     /// The first path that its files use and that lies outside it, with the file that does so.
@@ -64,6 +68,26 @@ fn agreed<T>(declared: Vec<(String, String)>, parse: impl Fn(&str) -> Result<T>)
     first.map(|(place, text)| parse(text).map_err(|error| error.within(place))).transpose()
 }
 
+/// A folder within these files that would be of a secret kind if it were pushed by itself.
+pub(crate) fn secret_folder(manifest: &Manifest, contents: Contents, kinds: &Kinds) -> Result<Option<String>> {
+    let folders = manifest.entries().iter().filter_map(|it| it.path.rsplit_once('/')).map(|(folder, _)| folder);
+    for folder in folders.filter(|_| kinds.iter().any(|it| it.secret)).collect::<BTreeSet<_>>() {
+        let mut files = OwnFiles::new(manifest, contents)?;
+        files.entry = Subfolder::default().join(folder).unwrap_or_default();
+        let declared = files.optional(pinion_toml::FILE)?.and_then(|text| PinionToml::parse(&text).ok()?.kind);
+        if kinds.of(declared.as_deref(), &files).is_ok_and(|it| it.secret) {
+            return Ok(Some(folder.into()));
+        }
+    }
+    Ok(None)
+}
+
+/// The path and text of each file that `kind` reads its metadata from.
+pub fn texts(manifest: &Manifest, contents: Contents, kind: &Kind) -> Result<Vec<(String, String)>> {
+    let files = OwnFiles::new(manifest, contents)?;
+    kind.own_texts(files.metadata(kind).1, &files)
+}
+
 impl Metadata {
     pub fn read(manifest: &Manifest, contents: Contents, kinds: &Kinds) -> Result<Self> {
         let files = OwnFiles::new(manifest, contents)?;
@@ -71,9 +95,7 @@ impl Metadata {
         let kind = kinds.of(own.kind.as_deref(), &files)?;
         let (mut names, mut labels, mut dependencies, mut unknown, mut reaches_out) =
             (Vec::new(), Vec::new(), Vec::new(), Unknown::default(), None);
-        let source =
-            kind.metadata.iter().map(|it| (it.reader, files.matching(it))).find(|(_, paths)| !paths.is_empty());
-        let (reader, paths) = source.unwrap_or((Reader::Json, Vec::new()));
+        let (reader, paths) = files.metadata(&kind);
         let way_out = |error: Error| match error.code {
             pinion_model::Code::Invalid => error.remedy(format!(
                 "Correct it or, if it is not of the kind {}, put kind = \"folder\" in pinion.toml.",
@@ -81,7 +103,9 @@ impl Metadata {
             )),
             _ => error,
         };
-        for (path, text) in kind.own_texts(paths, &files)? {
+        let texts = kind.own_texts(paths, &files)?;
+        let read_from = texts.iter().map(|(path, _)| path.clone()).collect();
+        for (path, text) in texts {
             let used = kind
                 .reaches
                 .iter()
@@ -98,7 +122,9 @@ impl Metadata {
                 Reader::Toml => pinion_toml::read(&path, &text).map(|it| vec![it]),
                 Reader::Hcl => hcl::read(&text).map(|it| vec![it]).map_err(|error| error.within(&path)),
             };
-            let documents = documents.map_err(way_out)?;
+            let mut documents = documents.map_err(way_out)?;
+            // An empty file must still meet the schema.
+            documents.extend(documents.is_empty().then(|| serde_json::json!({})));
             for (index, document) in documents.iter().enumerate() {
                 let place = if documents.len() > 1 { format!("{path}, document {}", index + 1) } else { path.clone() };
                 let declared =
@@ -119,12 +145,16 @@ impl Metadata {
             own.dependencies.map_or_else(|| unknown.dependencies.map_or(Ok(dependencies), Err), |own| Ok(own.0))?;
         let mut seen = BTreeSet::new();
         dependencies.retain(|it| seen.insert(it.in_full()));
+        for it in dependencies.iter_mut().filter(|it| it.external && kind.wants_copies()) {
+            it.not_built_in = !files.below("").any(|path| kind.is_copy_of(&it.name, path));
+        }
         dependencies.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(Self {
             name,
             label: label.or(kind.default_label.clone()),
             dependencies,
             kind,
+            read_from,
             entry: files.entry,
             reaches_out,
         })

@@ -5,14 +5,14 @@ use pinion_model::{Error, Result, address::Subfolder};
 use super::Contents;
 use crate::{
     Manifest,
-    kind::{Files, MetadataFiles},
+    kind::{Files, Kind, MetadataFiles, Reader},
     text,
 };
 
 /// At the top of an artifact that is a whole package, it holds the path of the folder that is meant.
 pub const ENTRY_FILE: &str = ".pinion-entry";
 
-pub(crate) fn read_entry(bytes: &[u8]) -> Result<Subfolder> {
+pub fn read_entry(bytes: &[u8]) -> Result<Subfolder> {
     Subfolder::default()
         .join(text(bytes).trim())
         .ok_or_else(|| Error::invalid(format!("{ENTRY_FILE} leads outside the artifact.")).remedy("Remove it."))
@@ -30,16 +30,21 @@ impl<'a> OwnFiles<'a> {
     }
 
     pub fn optional(&self, path: &str) -> Result<Option<String>> {
-        Ok(self.manifest.read(&self.entry.file(path), self.contents)?.map(|bytes| text(&bytes).into_owned()))
+        Ok(self.manifest.read(&self.entry.file(path), self.contents)?.map(|bytes| crate::plain_text(&bytes)))
     }
 
-    fn below(&self, folder: &str) -> impl Iterator<Item = &'a str> {
+    pub fn below(&self, folder: &str) -> impl Iterator<Item = &'a str> {
         let (start, entry, entries) = (self.entry.file(folder), self.entry.file("").len(), self.manifest.entries());
         let from = &entries[entries.partition_point(|it| it.path < start)..];
         from.iter().take_while(move |it| it.path.starts_with(&start)).map(move |it| &it.path[entry..])
     }
 
-    pub fn matching(&self, wanted: &MetadataFiles) -> Vec<String> {
+    pub fn metadata(&self, kind: &Kind) -> (Reader, Vec<String>) {
+        let mut sources = kind.metadata.iter().map(|it| (it.reader, self.matching(it)));
+        sources.find(|(_, paths)| !paths.is_empty()).unwrap_or((Reader::Json, Vec::new()))
+    }
+
+    fn matching(&self, wanted: &MetadataFiles) -> Vec<String> {
         self.below("")
             .filter(|path| wanted.files.matches(path) && wanted.except.rule(path).is_none())
             .map(String::from)

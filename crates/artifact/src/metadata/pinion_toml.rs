@@ -21,7 +21,7 @@ pub struct PinionToml {
     pub dependencies: Option<Dependencies>,
 }
 
-pub(super) fn read<T: serde::de::DeserializeOwned>(file: &str, text: &str) -> Result<T> {
+pub fn read<T: serde::de::DeserializeOwned>(file: &str, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let line =
             error.span().and_then(|span| text.get(..span.start)).map_or(1, |before| before.matches('\n').count() + 1);

@@ -19,9 +19,8 @@ struct Open {
     items: Vec<Built>,
 }
 
-fn scalar(text: &str, is_plain: bool) -> Value {
+pub(crate) fn scalar(text: &str) -> Value {
     match text {
-        _ if !is_plain => text.into(),
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
@@ -62,6 +61,11 @@ impl Open {
 
 /// Its documents, less the empty ones.
 pub fn read(text: &str) -> Result<Vec<Value>> {
+    read_with(text, scalar)
+}
+
+/// `scalar` says what text without quotes means.
+pub(crate) fn read_with(text: &str, scalar: fn(&str) -> Value) -> Result<Vec<Value>> {
     let (mut documents, mut open, mut anchors) = (Vec::new(), Vec::<Open>::new(), HashMap::<usize, Built>::new());
     let mut copied = [0, 0];
     let mut copy = |it: &Built| {
@@ -77,7 +81,7 @@ pub fn read(text: &str) -> Result<Vec<Value>> {
         let (built, anchor) = match event.map_err(unreadable)?.0 {
             Event::Scalar(text, style, anchor, tag) => {
                 let is_plain = style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str");
-                (Built(scalar(&text, is_plain), [0, 1, text.len()]), anchor)
+                (Built(if is_plain { scalar(&text) } else { (*text).into() }, [0, 1, text.len()]), anchor)
             }
             Event::Alias(anchor) => (copy(anchors.get(&anchor).unwrap_or(&Built::default()))?, 0),
             ref start @ (Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _)) => {

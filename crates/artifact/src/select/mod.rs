@@ -88,7 +88,7 @@ impl Files for Unselected<'_> {
 
     /// One that cannot be read may yet be left out. If it is not, it fails later.
     fn text(&self, path: &str) -> Result<String> {
-        Ok(text(&self.tree.read(&self.folder.join(path)).unwrap_or_default()).into())
+        Ok(crate::plain_text(&self.tree.read(&self.folder.join(path)).unwrap_or_default()))
     }
 }
 

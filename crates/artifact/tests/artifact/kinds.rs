@@ -33,8 +33,17 @@ fn a_chart_keeps_each_alias_and_enforces_only_its_siblings() {
 - {name: crds, version: 0.0.0}";
     let expected = "helm-chart web 1.10: cache 2.X.X as a (external, from https://charts.example); \
         cache 2.X.X as b (external, from https://charts.example); common ^1.2";
-    assert_eq!(read(&[("Chart.yaml", chart), ("charts/crds/Chart.yaml", "name: crds")]), expected);
-    assert_eq!(read(&[("Chart.yaml", &format!("\u{feff}# A chart\r\n{}", chart.replace('\n', "\r\n")))]), expected);
+    assert_eq!(
+        read(&[("Chart.yaml", chart), ("charts/crds/Chart.yaml", "name: crds"), ("charts/cache-2.1.0.tgz", "")]),
+        expected
+    );
+    assert_eq!(
+        read(&[
+            ("Chart.yaml", &format!("\u{feff}# A chart\r\n{}", chart.replace('\n', "\r\n"))),
+            ("charts/cache-ha-1.0.tgz", "")
+        ]),
+        expected.replace("example)", "example, not built in)")
+    );
 }
 
 #[test]
@@ -71,6 +80,22 @@ fn a_module_that_reaches_a_sibling_is_its_package() {
     assert!(a.manifest.get("modules/b/main.tf").is_some() && a.manifest.digest() != c.manifest.digest());
     assert_eq!(b.manifest.entries().len(), 1);
     assert!(tree(&[("main.tf", "module \"b\" { source = \"../b\" }")]).refusal().contains("outside its package"));
+}
+
+#[test]
+fn a_secret_kind_wins_and_is_not_swept_up_with_a_package() {
+    let kinds =
+        || Kinds::with(["name: vault\nsecret: true\nrecognize: ['*.yaml']\ncontaining: ['kind: Secret']"]).unwrap();
+    let files = [
+        ("keys/a.yaml", "apiVersion: v1\rkind: Secret"),
+        ("a/main.tf", "module \"b\" { source = \"../b\" }"),
+        ("b/main.tf", ""),
+    ];
+    assert_eq!(
+        [read_with(kinds(), "keys", &files), read_with(Kinds::default(), "keys", &files)],
+        ["vault dir -: ", "kubernetes dir -: "]
+    );
+    assert!(read_with(kinds(), "a", &files).contains("holds the secret keys"));
 }
 
 #[test]

@@ -122,6 +122,7 @@ impl Show {
                     ("needed by", joined(&detail.needed_by)),
                     ("pinned in", joined(&version.environments)),
                     ("first pushed", format!("{} by {}", version.created_at, version.creator)),
+                    ("imported from", or_blank(version.imported.as_ref())),
                     (
                         "fetched from",
                         or_blank(
@@ -178,7 +179,7 @@ pub struct Resolve {
     reference: Reference,
 }
 
-fn resolve(client: &Client, reference: &Reference) -> Result<Resolved> {
+pub fn resolve(client: &Client, reference: &Reference) -> Result<Resolved> {
     client.get(&client.in_project(format!("references/{}", reference.for_path())))
 }
 

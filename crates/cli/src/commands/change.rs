@@ -24,7 +24,7 @@ pub struct PlanArgs {
     terms: TermsArgs,
     /// Only show the plan
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     /// Do not ask on a terminal
     #[arg(long, short)]
     yes: bool,
@@ -104,7 +104,7 @@ impl AcknowledgeArgs {
 pub fn report(context: &Context, change: &Change, plan_was_shown: bool) -> Result<()> {
     context.output.result(change, |change| plan_text::change(change, plan_was_shown))?;
     plan_text::warnings(&change.plan).iter().for_each(|warnings| context.output.note(warnings));
-    context.is_waiting.set(change.id.is_some());
+    context.is_waiting.set(context.is_waiting.get() || change.id.is_some());
     Ok(())
 }
 

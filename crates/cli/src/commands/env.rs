@@ -85,6 +85,10 @@ pub enum Env {
     },
     /// Show or change an environment's attributes
     Attributes(AttributesArgs),
+    /// Print environments as TOML
+    Export(super::env_files::Export),
+    /// Make environments what files say, through their gates; those that do not exist are created
+    Apply(super::env_files::Apply),
     /// Close an environment to changes and take it off the matrix; its history stays
     Archive {
         env: Name,
@@ -172,6 +176,8 @@ impl Env {
                     .result(&client.get(&client.in_project(format!("environments/{}/graph{query}", env.name)))?, graph)
             }
             Self::Attributes(attributes) => attributes.run(context, &client),
+            Self::Export(export) => export.run(context, &client),
+            Self::Apply(apply) => apply.run(context, &client),
             Self::Gates(gates) => gates.run(context, &client),
             Self::Trends { env, weeks } => output
                 .result(&client.get(&client.in_project(format!("environments/{env}/trends?weeks={weeks}")))?, trends),

@@ -61,9 +61,14 @@ fn test(context: &Context, file: &Path, source: &str) -> Result<()> {
     }
     let (digest, files) =
         (folder.manifest.digest(), folder.manifest.entries().iter().map(|it| &it.path).collect::<Vec<_>>());
-    let read = json!({"kind": wanted, "name": name, "label": it.label, "dependencies": it.dependencies, "digest": digest, "files": files, "left_out": folder.left_out});
+    let read = json!({"kind": wanted, "read_from": it.read_from, "name": name, "label": it.label, "dependencies": it.dependencies, "digest": digest, "files": files, "left_out": folder.left_out});
     context.output.result(&read, |_| {
-        let facts = [("kind", wanted.to_string()), ("name", name.to_string()), ("label", or_blank(it.label.as_ref()))];
+        let facts = [
+            ("kind", wanted.to_string()),
+            ("read", pinion_model::words::list(&it.read_from)),
+            ("name", name.to_string()),
+            ("label", or_blank(it.label.as_ref())),
+        ];
         let needs = it.dependencies.iter().map(|it| ("needs", it.in_full()));
         let content = [
             ("files", format!("{} taken, {} left out", files.len(), folder.left_out.len())),

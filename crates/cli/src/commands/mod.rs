@@ -4,20 +4,26 @@ mod artifacts;
 mod audit;
 mod change;
 mod checks;
+mod copy;
 mod env;
 mod env_attributes;
+mod env_files;
 mod env_gates;
 mod exceptions;
 mod files;
+mod import;
 mod inspect;
 mod kind;
 mod login;
+mod nodes;
 mod outdated;
 pub(crate) mod plan_text;
 mod project;
 mod push;
+mod render;
 mod requests;
 mod status;
+mod sync;
 mod token;
 mod user;
 mod verify;
@@ -76,6 +82,17 @@ pub enum Command {
     Blocks,
     /// List the changes that went past gates and have not been reviewed, or review one
     Exceptions(exceptions::Exceptions),
+    /// Make a folder hold what an environment pins
+    Sync(sync::Sync),
+    /// Print an environment's Kubernetes objects, labelled with its id and with its images filled in
+    Render(render::Render),
+    /// List and forget the machines that sync
+    #[command(subcommand)]
+    Node(nodes::Node),
+    /// Take pins and attributes from Chef's files
+    Import(import::Import),
+    /// Copy versions to another project or server, directly or through a bundle
+    Copy(Box<copy::Copy>),
     /// Show what is where
     Status(status::Status),
     /// List the pins of an environment that have something newer: upstream, in the project or at their source
@@ -146,6 +163,11 @@ impl Command {
             Self::Events(command) => command.run(context),
             Self::Apply(command) => command.run(context),
             Self::Status(command) => command.run(context),
+            Self::Sync(command) => command.run(context),
+            Self::Render(command) => command.run(context),
+            Self::Node(command) => command.run(context),
+            Self::Import(command) => command.run(context),
+            Self::Copy(command) => command.run(context),
             Self::Outdated(command) => command.run(context),
             Self::Kind(command) => command.run(context),
             Self::Freeze(command) => command.set(context),

@@ -56,9 +56,14 @@ fn look_again(sources: &Sources, then: &Fetched, pinned: Digest) -> Result<Optio
 
 fn cells(Row { known, at_source, unchecked }: &Row) -> [String; 5] {
     let version = |it: &Push| format!("{} {}", it.digest.short(), or_blank(it.label.as_ref()));
-    let at_source = at_source
-        .as_ref()
-        .map(|it| format!("{} from {}", it.digest.short(), or_blank(known.source.as_ref().map(|it| &it.address))));
+    let at_source = at_source.as_ref().map(|it| {
+        format!(
+            "{} from {}, now {}",
+            it.digest.short(),
+            or_blank(known.source.as_ref().map(|it| &it.address)),
+            pinion_model::words::shorten(&it.resolved, 19)
+        )
+    });
     let [upstream, latest] = [&known.upstream, &known.latest].map(|it| it.as_ref().map_or("-".into(), version));
     [
         known.artifact.to_string(),

@@ -136,7 +136,9 @@ pub fn warnings(plan: &Plan) -> Option<String> {
         )
     });
     let untried = plan.untried.iter().map(|it| format!("warning: {}\n", it.message));
-    Some(plan.conflicts.iter().map(conflict).chain(losses).chain(untried).collect::<String>())
+    let unbuilt = plan.pins().filter_map(|(_, pin)| pin.to_push.as_ref()?.unbuilt(&pin.artifact));
+    let unbuilt = unbuilt.map(|why| format!("warning: {why} Its tool cannot use it until they are.\n"));
+    Some(plan.conflicts.iter().map(conflict).chain(losses).chain(unbuilt).chain(untried).collect::<String>())
         .filter(|text| !text.is_empty())
 }
 

@@ -104,7 +104,14 @@ impl Checkout {
     /// What a repository with no remote is known by. Its worktrees share it.
     pub fn local_origin(&self, folder: &Path) -> String {
         let home = self.repository.common_dir();
-        format!("{}//{}", home.canonicalize().as_deref().unwrap_or(home).display(), within(&self.root, folder))
+        let scm = Scm {
+            remote: Some(
+                home.canonicalize().as_deref().unwrap_or(home).to_string_lossy().trim_end_matches("/.git").into(),
+            ),
+            path: Some(within(&self.root, folder).to_string()),
+            ..Scm::default()
+        };
+        scm.origin().unwrap_or_default()
     }
 
     /// Describes each folder, and says how HEAD stands to other commits.

@@ -42,7 +42,7 @@ impl Written {
         let first =
             text.split('/').next().filter(|first| !first.starts_with('.') && std::path::Path::new(first).exists());
         let address: Address = if first.is_some() { format!("./{text}").parse()? } else { text.parse()? };
-        let is_local = matches!(address.package, Package::Local(_));
+        let is_local = matches!(&address.package, Package::Local(path) if path.exists());
         Ok(Self { address, text: if is_local { text.into() } else { less_secrets(text.trim()) } })
     }
 }

@@ -52,7 +52,7 @@ impl Sources {
         let alike = siblings
             .iter()
             .filter(|(_, node)| *node == Node::Folder)
-            .filter_map(|(it, _)| it.to_str().filter(|it| it.contains(name)));
+            .filter_map(|(it, _)| it.to_str().filter(|it| it.contains(name.rsplit('.').next().unwrap_or(name))));
         Ok(alike.filter_map(|folder| self.read(&source.beside(&format!("../{folder}"))?).ok()).find(is_it))
     }
 

@@ -1,20 +1,13 @@
 //! A version's content, streamed.
 
-use bytes::Bytes;
-use futures_util::{
-    StreamExt, TryStreamExt,
-    stream::{self, BoxStream},
-};
-use pinion_artifact::tarball;
 use pinion_model::{
     Digest, Error, Name, Result,
     reference::Reference,
-    version::{File, FileType, Resolved},
+    version::{File, Resolved},
 };
 
+use super::{Content, piece};
 use crate::{Actor, Engine, blobs};
-
-pub type Content = BoxStream<'static, Result<Bytes>>;
 
 pub struct Download {
     pub digest: Digest,
@@ -22,18 +15,11 @@ pub struct Download {
     pub content: Content,
 }
 
-fn piece(bytes: impl Into<Bytes>) -> Content {
-    stream::iter([Ok(bytes.into())]).boxed()
-}
-
 impl Engine {
     /// The version as a tar archive. One version always gives the same bytes.
     pub async fn download(&self, actor: &Actor, project: &Name, reference: &Reference) -> Result<Download> {
         let (version, files) = self.readable_files(actor, project, reference).await?;
-        let batches: Vec<Vec<File>> = blobs::batches(&files, |file| file.size).map(<[File]>::to_vec).collect();
-        let engine = self.clone();
-        let entries = stream::iter(batches).then(move |batch| engine.clone().tar_entries(batch)).try_flatten();
-        Ok(Download { digest: version.push.digest, content: entries.chain(piece(&tarball::END[..])).boxed() })
+        Ok(Download { digest: version.push.digest, content: self.tar(files, Vec::new())? })
     }
 
     /// One file of a version. A link gives its target.
@@ -63,26 +49,7 @@ impl Engine {
         reference: &Reference,
     ) -> Result<(Resolved, Vec<File>)> {
         let (mut db, project, version) = self.read_version(actor, project, reference).await?;
-        crate::kinds::require_contents(&mut db, actor, &project, &version).await?;
+        crate::kinds::require_contents(&mut db, actor, &project, &[(&version.artifact, version.push.digest)]).await?;
         self.files(&mut db, version.push.digest).await.map(|files| (version, files))
-    }
-
-    /// Holds a connection only while it reads the batch, so a slow client ties up nothing.
-    async fn tar_entries(self, files: Vec<File>) -> Result<Content> {
-        let hashes: Vec<_> = files.iter().map(|file| file.hash).collect();
-        let small = blobs::read_small(&mut *self.0.database.connection().await?, hashes.into_iter()).await?;
-        let (mut parts, mut ready) = (Vec::new(), Vec::new());
-        for file in files {
-            let content = small.get(&file.hash);
-            ready.extend(tarball::header(&file, content.map_or(&[], |it| it)).map_err(Error::internal)?);
-            match content {
-                Some(_) if file.file_type == FileType::Link => continue,
-                Some(content) => ready.extend_from_slice(content),
-                None => parts.extend([piece(std::mem::take(&mut ready)), self.read_large(file.hash, file.size)]),
-            }
-            ready.extend(tarball::padding(file.size));
-        }
-        parts.push(piece(ready));
-        Ok(stream::iter(parts).flatten().boxed())
     }
 }

@@ -1,6 +1,7 @@
 //! Reading artifacts and their versions.
 
 mod commits;
+mod contents;
 mod diff;
 mod download;
 mod outdated;
@@ -15,11 +16,12 @@ use pinion_model::{
     version::{ArtifactSummary, Push},
 };
 
-pub use self::download::{Content, Download};
 pub(crate) use self::{
     commits::{MAX_PUSHES, between},
+    contents::{gzip, piece},
     resolve::resolve,
 };
+pub use self::{contents::Content, download::Download};
 use crate::{
     Actor, Engine,
     db::{Connection, Query, Rows},

@@ -24,9 +24,10 @@ impl Engine {
 
         let latest = require_artifacts(&mut db, &view, &Vec::from_iter(pins.keys().cloned())).await?;
         let latest: HashMap<_, _> = latest.into_iter().map(|it| (it.name, it.latest)).collect();
-        let sources = sql("SELECT n.artifact, p.source FROM pins AS n CROSS JOIN pushes AS p
+        let sources = sql("SELECT n.artifact, COALESCE(p.seen_source, p.source) FROM pins AS n CROSS JOIN pushes AS p
             WHERE n.project = $1 AND n.environment = $2
-            AND p.project = $1 AND p.artifact = n.artifact AND p.number = n.push_number AND p.source IS NOT NULL");
+            AND p.project = $1 AND p.artifact = n.artifact AND p.number = n.push_number 
+            AND COALESCE(p.seen_source, p.source) IS NOT NULL");
         let sources: Vec<(Name, Json<Fetched>)> = sources.bind(project).bind(environment).all(&mut db).await?;
         let can_move = |it: &Fetched| it.address.parse::<Address>().is_ok_and(|address| address.package.can_move());
         let mut sources: HashMap<_, _> =

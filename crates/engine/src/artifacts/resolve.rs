@@ -26,7 +26,7 @@ impl Engine {
     }
 
     /// In the project that the reference names or, if it names none, in `project`.
-    pub(super) async fn read_version(
+    pub(crate) async fn read_version(
         &self,
         actor: &Actor,
         project: &Name,
@@ -90,7 +90,11 @@ fn ambiguous(reference: &Reference, fits: &[(Meaning, Fit)]) -> Error {
     let listed: Vec<_> = fits.iter().take(LISTED as usize).map(candidate).collect();
     let more = if fits.len() > listed.len() { ", and more" } else { "" };
     Error::new(Code::Ambiguous, format!("{reference} fits several versions: {}{more}.", listed.join(", "))).remedy(
-        if is_one_meaning { "Name one by its digest." } else { "Say which is meant, with env:, label:, scm: or b3:." },
+        if is_one_meaning {
+            "Name one as it is listed."
+        } else {
+            "Say which is meant, with env:, label:, scm: or b3:."
+        },
     )
 }
 
@@ -156,7 +160,8 @@ async fn pinned(
             WHERE project = $1 AND environment = $2 AND artifact = $3 AND revision < $4 ORDER BY revision DESC LIMIT $5");
         let moves =
             moves.bind(&project.name).bind(environment).bind(artifact).bind(below).bind(2 * i64::from(back) + 1);
-        let moves: Vec<(i64, Option<(Digest, Name, i64)>)> = moves.all(db).await?;
+        type Move = (i64, Option<(Digest, Name, i64)>);
+        let moves: Vec<Move> = moves.all(db).await?;
         let Some((oldest, _)) = moves.last() else { break };
         below = *oldest;
         for pin in

@@ -1,26 +1,25 @@
 //! An artifact's versions, and one version in full.
 
-use pinion_artifact::Manifest;
 use pinion_model::{
     Digest, Error, Name, Result,
     page::{Page, Paging},
-    provenance::{Fetched, Scm},
+    provenance::{Fetched, Imported, Scm},
     reference::Reference,
-    version::{Artifact, File, Push, PushRecord, Resolved, Stay, Version, VersionDetail},
+    version::{Artifact, Origin, OriginsRequest, Push, PushRecord, Resolved, Stay, Version, VersionDetail},
 };
 
 use super::{containing, dependants, require_artifact};
 use crate::{
-    Actor, Engine, blobs,
+    Actor, Engine,
     db::{Connection, Json, Rows, sql},
     project::ProjectView,
 };
 
-type FirstPush = (Push, Json<Option<Scm>>, Json<Option<Fetched>>);
+type FirstPush = (Push, Json<Option<Scm>>, Json<Option<Fetched>>, Json<Option<Imported>>);
 
 const NEWEST_SHOWN: i64 = 100;
 
-from_columns!(PushRecord { push_number, pushed_at, creator, scm: json, source: json, commits: json });
+from_columns!(PushRecord { push_number, pushed_at, creator, scm: json, source: json, imported: json, commits: json });
 
 /// The versions of `artifact` numbered below `below`, newest first.
 async fn versions(
@@ -34,7 +33,7 @@ async fn versions(
     let query = project.readable(concat!(
         "SELECT",
         push_columns!("p"),
-        ", p.scm, p.source FROM versions AS v CROSS JOIN pushes AS p
+        ", p.scm, p.source, p.imported FROM versions AS v CROSS JOIN pushes AS p
          WHERE v.project = $1 AND v.artifact = $3 AND p.project = $1 AND p.artifact = $3 AND p.number = v.first_push
            AND lower(p.digest || ' ' || p.creator || ' ' || COALESCE(p.label, '') || ' ' || COALESCE(p.changed_in, '') || ' '
                      || COALESCE(p.seen_branch, '') || ' ' || COALESCE(p.subject, '')) LIKE lower($4) ESCAPE '!'
@@ -60,7 +59,7 @@ async fn versions(
     let blocks =
         crate::blocks::of(db, &project.name, &first_pushes.iter().map(|(push, ..)| (artifact, push.digest)).collect())
             .await?;
-    let version = |(push, Json(scm), Json(source)): FirstPush| {
+    let version = |(push, Json(scm), Json(source), Json(imported)): FirstPush| {
         let Push { digest, version_number, label, dependencies, pushed_at: created_at, creator, .. } = push;
         let pinning = pins.iter().filter(|(_, pinned, _)| *pinned == digest);
         let environments = pinning.clone().map(|(environment, ..)| environment.clone()).collect();
@@ -76,6 +75,7 @@ async fn versions(
             creator,
             scm,
             source,
+            imported,
             environments,
             inherited_in,
             block,
@@ -84,6 +84,7 @@ async fn versions(
     Ok(first_pushes.into_iter().map(version).collect())
 }
 
+from_columns!(Origin { artifact, kind, digest, push });
 from_columns!(Stay { environment, from_revision, from, until_revision, until });
 
 async fn stays(db: &mut Connection, project: &ProjectView, artifact: &Name, digest: Digest) -> Result<Vec<Stay>> {
@@ -133,7 +134,7 @@ impl Engine {
         let (mut db, project, Resolved { artifact, push, .. }) = self.read_version(actor, project, reference).await?;
         let version = versions(&mut db, &project, &artifact, "", push.version_number + 1, 1).await?.pop();
         let pushes = project.readable(concat!(
-            "SELECT p.number, p.pushed_at, p.creator, p.scm, p.source, p.commits FROM pushes AS p
+            "SELECT p.number, p.pushed_at, p.creator, p.scm, p.source, p.imported, p.commits FROM pushes AS p
              WHERE p.project = $1 AND p.artifact = $3 AND p.digest = $4 AND",
             is_readable!(push "p"),
             "ORDER BY p.number DESC LIMIT $5"
@@ -150,15 +151,16 @@ impl Engine {
         })
     }
 
-    /// The files of a version that has passed the read check.
-    pub(super) async fn files(&self, db: &mut Connection, digest: Digest) -> Result<Vec<File>> {
-        let text = self.read_whole(db, digest.manifest_hash()).await?;
-        let manifest = Manifest::parse(&String::from_utf8_lossy(&text)).map_err(Error::internal)?;
-        let sizes = blobs::sizes(db, manifest.entries().iter().map(|entry| entry.hash)).await?;
-        let files = manifest.entries().iter().map(|entry| {
-            let size = *sizes.get(&entry.hash).ok_or_else(|| blobs::corrupt(entry.hash))?;
-            Ok(File { path: entry.path.clone(), file_type: entry.file_type, hash: entry.hash, size })
-        });
-        files.collect()
+    /// Of those of the pushes that the actor may read.
+    pub async fn origins(&self, actor: &Actor, project: &Name, request: &OriginsRequest) -> Result<Vec<Origin>> {
+        let (mut db, project) = self.read(actor, project).await?;
+        let origins = project.readable(concat!(
+            "SELECT a.name, a.kind, p.digest, p.number, p.pushed_at, p.creator, p.scm, p.source, p.imported, p.commits
+         FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
+         WHERE a.project = $1 AND a.name = wanted.value ->> 0
+           AND p.project = $1 AND p.artifact = a.name AND p.number = CAST(wanted.value ->> 1 AS BIGINT) AND",
+            is_readable!(push "p")
+        ));
+        origins.bind(Rows::of(request.pushes.iter().collect::<std::collections::BTreeSet<_>>())).all(&mut db).await
     }
 }

@@ -32,6 +32,7 @@ pub(crate) fn target<'a>(project: &'a ProjectView, name: &Name, action: Action) 
         Action::Promote => (Right::Release, "promote to"),
         Action::Push | Action::Pin | Action::Unpin => (Right::Release, "change the pins of"),
         Action::Undo | Action::Restore => (Right::Release, "take back changes in"),
+        Action::Apply => (Right::Release, "apply a file to"),
         Action::Attributes => (Right::Release, "edit the attributes of"),
         Action::Freeze => (Right::Release, "set or lift freezes in"),
         Action::Create | Action::Settings => (Right::Administer, "edit the settings of"),
@@ -55,6 +56,7 @@ pub(crate) async fn from_intent(
             }
             Draft { acknowledge: acknowledge.clone(), ..Draft::new(Action::Pin, reason.clone(), proposals) }
         }
+        Intent::Apply(declaration) => super::declared::from_declaration(db, project, declaration).await?,
         Intent::Unpin { environment, artifacts, reason } => {
             target(project, environment, Action::Unpin)?;
             require_artifacts(db, project, artifacts).await?;

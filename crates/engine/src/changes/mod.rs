@@ -1,5 +1,6 @@
 //! The one way to change an environment: authorize, evaluate, then write lines, revision, history and event together.
 
+mod declared;
 mod draft;
 mod facts;
 mod foresight;

@@ -52,7 +52,11 @@ pub(super) async fn from_reviewed(
         (draft.source, draft.offered) = (Some(source.clone()), readable_pins(db, project, &environment, &lines).await?);
         then = Some(environment).filter(|_| plan.action != Action::Promote);
     }
-    let pinnable = if plan.action == Action::Pin { pinnable(db, project, &lines).await? } else { HashMap::new() };
+    let pinnable = if matches!(plan.action, Action::Pin | Action::Apply) {
+        pinnable(db, project, &lines).await?
+    } else {
+        HashMap::new()
+    };
 
     for line in lines {
         // What an undo or a restore goes back to must be this environment's own past.
@@ -68,21 +72,26 @@ pub(super) async fn from_reviewed(
                 pin if pin.is_none_or(|pin| pin.inherited) => Wish::Unpin(artifact.clone(), Some(*to)),
                 _ => return Err(altered(format!("{artifact} was at another version then"))),
             },
-            (Action::Pin, ReviewedEdit::Pin { artifact, to: Some(digest), .. }, _) => {
+            (Action::Pin | Action::Apply, ReviewedEdit::Pin { artifact, to: Some(digest), .. }, _)
+                if line.reason != Reason::Pruned =>
+            {
                 let push = pinnable.get(&(artifact.clone(), *digest));
                 Wish::pin(
                     artifact,
                     push.ok_or_else(|| altered(format!("there is no {artifact}@{digest} that you may read")))?,
                 )
             }
-            (Action::Unpin, ReviewedEdit::Pin { artifact, to, .. }, _) => Wish::Unpin(artifact.clone(), Some(*to)),
+            (Action::Unpin | Action::Apply, ReviewedEdit::Pin { artifact, to, .. }, _) => {
+                Wish::Unpin(artifact.clone(), Some(*to))
+            }
             (action, ReviewedEdit::Attributes { to }, _)
-                if action == Action::Attributes || then.is_some_and(|it| it.attributes == *to) =>
+                if matches!(action, Action::Attributes | Action::Apply)
+                    || then.is_some_and(|it| it.attributes == *to) =>
             {
                 attributes_wish(to)?
             }
             (action, ReviewedEdit::Settings { to }, _)
-                if matches!(action, Action::Settings | Action::Freeze)
+                if matches!(action, Action::Settings | Action::Freeze | Action::Apply)
                     || then.is_some_and(|it| it.summary.settings == *to) =>
             {
                 settings_wish(project, &line.environment, to)?

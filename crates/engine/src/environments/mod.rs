@@ -66,6 +66,7 @@ impl Engine {
         let loaded = load_current(&mut db, &project, live.iter().copied()).await?;
         let mut columns: Vec<&Environment> = live.iter().map(|it| &*loaded[&it.name]).collect();
         let marks = Marks {
+            nodes: crate::nodes::counts(&mut db, &project, &loaded).await?,
             hotfixes: hotfixes(&mut db, &project.name, loaded.keys()).await?,
             holds: changes::held(&mut db, &project.name).await?,
             requests: crate::requests::awaited(&mut db, &project).await?,

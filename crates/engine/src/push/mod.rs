@@ -66,14 +66,27 @@ fn read_archive(
     let mut spool = Arc::into_inner(archive).ok_or_else(|| Error::internal("the archive is still being read"))?.spool;
     spool.add(manifest.text().as_bytes(), manifest.text().len() as u64)?;
     let (digest, origin) = (manifest.digest(), scm.as_ref().and_then(Scm::origin));
-    Ok((PushedArtifact { name, digest, origin, named_after_folder, scm, source: None, commits: Vec::new() }, spool))
+    Ok((
+        PushedArtifact {
+            name,
+            digest,
+            origin,
+            named_after_folder,
+            scm,
+            source: None,
+            imported: None,
+            commits: Vec::new(),
+        },
+        spool,
+    ))
 }
 
 impl Engine {
     /// Takes a push stream. `body` may block.
     pub async fn push(&self, actor: &Actor, project: &Name, mut body: impl BufRead + Send + 'static) -> Result<Change> {
         self.noting_refusal(actor, Some(project), crate::project::require_member(actor, project)).await?;
-        let (request, mut body) = blocking(move || Ok((stream::read_request(&mut body)?, body))).await?;
+        let (request, mut body): (PushRequest, _) =
+            blocking(move || Ok((stream::read_request(&mut body)?, body))).await?;
         let mut spool = self.spool_for(actor, project, &request.environment).await?;
         let spool = blocking(move || stream::read_files(&mut body, &mut spool).map(|()| spool)).await?;
         self.push_spooled(actor, project, request, spool).await

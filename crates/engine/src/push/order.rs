@@ -134,6 +134,18 @@ impl<'a> Order<'a> {
             .await?;
         }
 
+        let sourced = self.request.artifacts.iter().filter_map(|it| {
+            Some((
+                &it.name,
+                self.pins.get(&it.name).filter(|pin| pin.is_already(it.digest))?.push_number,
+                json_text(it.source.as_ref()?),
+            ))
+        });
+        if let sourced @ [_, ..] = &Vec::from_iter(sourced)[..] {
+            let update = sql("UPDATE pushes SET seen_source = seen.value ->> 2 FROM json_each($2) AS seen
+        WHERE project = $1 AND artifact = seen.value ->> 0 AND number = CAST(seen.value ->> 1 AS BIGINT)");
+            update.bind(self.project).bind(Rows::of(sourced)).execute(db).await?;
+        }
         let unknown = self
             .request
             .lineages

@@ -162,13 +162,14 @@ async fn store_pushes(write: &mut Write, project: &Name, moving: &[&Arrival<'_>]
             scm.map(json_text),
             commits,
             pushed.source.as_ref().map(json_text),
+            pushed.imported.as_ref().map(json_text),
         )
     }));
     sql("INSERT INTO pushes (project, pushed_at, creator, artifact, number, digest, version_number, label, dependencies, step,
-                             changed_in, subject, seen_commit, seen_branch, scm, commits, source, checked_out)
+                             changed_in, subject, seen_commit, seen_branch, scm, commits, source, imported, checked_out)
          SELECT $1, $2, $3, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT), value ->> 4,
                 value ->> 5, CAST(value ->> 6 AS BIGINT), value ->> 7, value ->> 8, value ->> 9, value ->> 10,
-                value ->> 11, value ->> 12, value ->> 13, value ->> 9
+                value ->> 11, value ->> 12, value ->> 13, value ->> 14, value ->> 9
          FROM json_each($4)")
     .bind(project)
     .bind(write.now)

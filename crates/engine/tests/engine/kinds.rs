@@ -56,6 +56,10 @@ async fn secret_contents_are_for_managers_and_an_environments_own_machines() {
         );
         refused(who.engine.download(&who.actor, &who.project, &"bag.keys".parse().unwrap()).await, Code::Forbidden);
     }
+    refused(add(&it, &BAG.replace("true", "false")).await, Code::Invalid);
+    let hashes = [FileHash::of(secret.as_bytes())];
+    let wanted = json!({"versions": [{"artifact": "bag.keys", "digest": bag("bag.keys", secret).manifest().digest(), "hashes": hashes}]});
+    refused(ci.engine.contents(&ci.actor, &ci.project, &from_json(wanted)).await, Code::Forbidden);
     // Naming its hash in an artifact of one's own obtains nothing.
     let copy = [source("copy 1.0").file("stolen", secret)];
     let mut send = ci.missing("_default", &copy).await.unwrap();

@@ -3,6 +3,7 @@
 mod access;
 mod audit;
 mod automation;
+mod delivery;
 mod environments;
 mod exceptions;
 mod export;

@@ -68,7 +68,7 @@ fn git(remote: &str, mut query: Query) -> Result<Package, Fault> {
             write_like(&format!("git::ssh://{}", rest.replacen(':', "/", 1))),
         );
     }
-    if !is_url && !(is_scp_style(remote) && !remote.starts_with('-')) && !remote.starts_with('/') {
+    if remote.starts_with('-') || !(is_url || is_scp_style(remote) || remote.starts_with('/')) {
         return fault(
             "git:: is not followed by a repository",
             "Write it like git::https://HOST/REPOSITORY.git//FOLDER?ref=main",
@@ -106,6 +106,10 @@ fn http(place: &str, mut query: Query) -> Result<Package, Fault> {
         return fault("it looks like a git repository", write_like(&format!("git::{place}?{}", query.0.join("&"))));
     }
     let (checksum, archive) = (query.take("checksum").as_deref().map(checksum).transpose()?, query.take("archive"));
+    // Any other parameter goes to the server, and a misspelt checksum would then check nothing.
+    if query.0.iter().any(|pair| pair.contains("=sha256:") || pair.contains("=sha512:")) {
+        return fault("it has a checksum under another name", "Write checksum=sha256: and 64 hex digits.");
+    }
     if archive.as_deref().is_some_and(|it| !ARCHIVES.contains(&it)) {
         return fault("Pinion cannot unpack that format", format!("Use one of {}.", ARCHIVES.join(", ")));
     }

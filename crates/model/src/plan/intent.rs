@@ -55,6 +55,24 @@ pub struct Promotion {
     pub reason: Option<String>,
 }
 
+/// What a file says that an environment should be. A part that is left out stays.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Declaration {
+    pub environment: Name,
+    /// A stop stays whatever these say.
+    pub settings: Option<SettingsEdit>,
+    #[schema(value_type = Option<Object>)]
+    pub attributes: Option<Attributes>,
+    pub references: Option<Vec<Reference>>,
+    /// Unpins what `references` does not name.
+    #[serde(default)]
+    pub prune: bool,
+    #[serde(default)]
+    pub acknowledge: Acknowledged,
+    pub reason: Option<String>,
+}
+
 /// The artifacts whose losses someone has accepted: a list of names, or `true` for all.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "a list of artifacts, or true for all")]
@@ -145,6 +163,8 @@ pub enum Intent {
         since: Option<i64>,
         reason: Option<String>,
     },
+    /// Sets each part that is given, as one plan.
+    Apply(Declaration),
     /// Without a window it stops the environment until that is lifted.
     Freeze {
         environment: Name,

@@ -24,7 +24,8 @@ pub use self::{
     evaluate::{Environments, Evaluation, Stale, evaluate},
     foresight::{Loss, LossKind, Untried},
     intent::{
-        Acknowledged, Intent, Mode, Promotion, Reviewed, ReviewedEdit, ReviewedLine, ReviewedPush, Subject, Submission,
+        Acknowledged, Declaration, Intent, Mode, Promotion, Reviewed, ReviewedEdit, ReviewedLine, ReviewedPush,
+        Subject, Submission,
     },
     promotion::draft_promotion,
     summary::{summarize, summarize_wish},
@@ -50,7 +51,9 @@ word_enum! {
         Settings = "settings",
 Undo = "undo",
 Restore = "restore",
-        /// Sets or lifts a freeze.
+        /// Sets any of settings, attributes and pins at once, as a file says.
+Apply = "apply",
+/// Sets or lifts a freeze.
         Freeze = "freeze",
     }
 }

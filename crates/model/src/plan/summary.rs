@@ -45,6 +45,18 @@ fn sentence(plan: &Plan, lines: &[&Line], target: &str) -> ([&'static str; 2], S
         Action::Restore => (["Restore", "Restored"], format!("{target} to revision {revision}")),
         Action::Pin => (["Pin", "Pinned"], format!("{artifacts} in {target}")),
         Action::Unpin => (["Unpin", "Unpinned"], format!("{artifacts} in {target}")),
+        Action::Apply => {
+            let has = |part: fn(&Edit) -> bool| lines.iter().any(|line| part(&line.edit));
+            let parts = [
+                (has(|it| matches!(it, Edit::Settings { .. })), "the settings"),
+                (has(|it| matches!(it, Edit::Attributes { .. })), "the attributes"),
+                (has(|it| matches!(it, Edit::Pin(_))), &artifacts),
+            ];
+            (
+                ["Set", "Set"],
+                format!("{} in {target} from a file", list(parts.into_iter().filter(|it| it.0).map(|it| it.1))),
+            )
+        }
         Action::Attributes => (["Edit", "Edited"], format!("the attributes of {target}")),
         Action::Freeze if let Some(sentence) = lines.first().and_then(|line| of_freeze(&line.edit, target)) => sentence,
         Action::Settings | Action::Freeze => (["Edit", "Edited"], format!("{target} ({})", differences())),

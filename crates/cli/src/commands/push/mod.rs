@@ -1,7 +1,9 @@
 //! `push`: hash the sources, ask once what is missing, and send that as one stream.
 
 mod provenance;
-mod send;
+pub mod send;
+
+use std::collections::HashSet;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -11,7 +13,10 @@ use pinion_model::{
     words::{count, list},
 };
 
-use self::provenance::{Checkouts, require_taggable};
+use self::{
+    provenance::{Checkouts, require_taggable},
+    send::Outgoing,
+};
 use super::{
     change::{AcknowledgeArgs, TermsArgs, report},
     plan_text,
@@ -84,6 +89,14 @@ impl Push {
             ));
         }
 
+        for it in sources.iter().filter(|it| !it.metadata.entry.is_empty()) {
+            let files = count(it.folder.manifest.entries().len(), "file");
+            context.output.note(&format!(
+                "{} uses a path outside itself, so the artifact is its whole package: {files}.",
+                it.written.text
+            ));
+        }
+
         let offered = sources.iter().zip(&artifacts).map(|(source, it)| OfferedArtifact {
             name: it.name.clone(),
             manifest: source.folder.manifest.text().into(),
@@ -110,7 +123,14 @@ impl Push {
         let Self { env: environment, reason, allow_older, dry_run, .. } = self;
         let request =
             PushRequest { environment, artifacts, lineages, reason, allow_older, acknowledge, terms, dry_run };
-        let change = send::send(&client, &request, &sources, missing.into_iter().collect())?;
+        // Only files of the sources are ever sent, whatever the server asks for.
+        let (mut missing, mut files) = (HashSet::<_>::from_iter(missing), Vec::<Outgoing>::new());
+        for Source { folder, .. } in &sources {
+            let hashes = folder.manifest.hashes().filter(|hash| missing.remove(hash));
+            files
+                .extend(hashes.filter_map(|hash| Some((folder.size(hash)?, Box::new(move || folder.open(hash)) as _))));
+        }
+        let change = send::send(&client, &request, &files)?;
         if dry_run {
             return context.output.result(&change.plan, plan_text::plan);
         }
@@ -133,7 +153,16 @@ impl Push {
         let artifact = |(place, it): (usize, &Source)| {
             let (name, named_after_folder) = it.name(self.name.as_ref().filter(|_| place == 0))?;
             let (digest, origin, source) = (it.folder.manifest.digest(), Some(it.origin()), it.fetched());
-            Ok(PushedArtifact { name, digest, origin, named_after_folder, scm: None, source, commits: Vec::new() })
+            Ok(PushedArtifact {
+                name,
+                digest,
+                origin,
+                named_after_folder,
+                scm: None,
+                source,
+                imported: None,
+                commits: Vec::new(),
+            })
         };
         let artifacts = sources.iter().enumerate().map(artifact).collect::<Result<_>>()?;
         Ok((sources, artifacts))

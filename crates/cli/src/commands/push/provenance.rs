@@ -78,12 +78,13 @@ pub fn require_taggable(sources: &[Source], artifacts: &[PushedArtifact]) -> Res
     let fault = |(source, it): (&Source, &PushedArtifact)| -> Option<(Name, _)> {
         let fault = match it.scm.as_ref().filter(|_| source.is_on_disk()) {
             None => "is not in a checkout",
+            Some(_) if it.name.contains("..") || it.name.ends_with(".lock") => "cannot be part of a tag's name",
             Some(scm) => scm.uncommitted.then_some("has uncommitted changes")?,
         };
         Some((it.name.clone(), fault))
     };
     match sources.iter().zip(artifacts).find_map(fault) {
-        Some((name, fault)) => Err(Error::invalid(format!("{name} {fault}, so there is no commit to tag."))
+        Some((name, fault)) => Err(Error::invalid(format!("{name} {fault}, so it cannot be tagged."))
             .remedy("Nothing was pushed. Commit it, or push without --git-tag.")),
         None => Ok(()),
     }

@@ -1,42 +1,31 @@
 //! The stream of a push.
 
-use std::{
-    collections::BTreeSet,
-    io::{BufWriter, Write},
-};
+use std::io::{BufWriter, Read, Write};
 
 use pinion_artifact::stream::{FRAME_OVERHEAD, write_frame};
 use pinion_model::{
-    Error, FileHash, Result,
+    Error, Result,
     plan::Change,
     push::{PushRequest, STREAM_TYPE},
 };
 
 use super::progress;
-use crate::{client::Client, sources::Source};
+use crate::client::Client;
 
-/// Only files of the sources are ever sent, whatever the server asks for.
-pub fn send(
-    client: &Client,
-    request: &PushRequest,
-    sources: &[Source],
-    mut missing: BTreeSet<FileHash>,
-) -> Result<Change> {
-    let mut files = Vec::new();
-    for Source { folder, .. } in sources {
-        let hashes = folder.manifest.hashes().filter(|hash| missing.remove(hash));
-        files.extend(hashes.filter_map(|hash| Some((folder, hash, folder.size(hash)?))));
-    }
+/// A file's size, and how to read it.
+pub type Outgoing<'a> = (u64, Box<dyn Fn() -> Result<Box<dyn Read + 'a>> + Sync + 'a>);
+
+pub fn send(client: &Client, request: &PushRequest, files: &[Outgoing]) -> Result<Change> {
     let header = serde_json::to_vec(request).map_err(Error::internal)?;
     let length =
-        files.iter().map(|(.., size)| *size).chain([header.len() as u64]).map(|size| size + FRAME_OVERHEAD).sum();
+        files.iter().map(|(size, _)| *size).chain([header.len() as u64]).map(|size| size + FRAME_OVERHEAD).sum();
     let bar = progress(length, "Sending [{bar:30}] {bytes}/{total_bytes} {bytes_per_sec}");
 
     let write_stream = |pipe| {
         let mut stream = BufWriter::with_capacity(64 << 10, pipe);
         write_frame(&mut stream, &header[..], header.len() as u64)?;
-        for (folder, hash, size) in &files {
-            write_frame(&mut stream, folder.open(*hash).map_err(std::io::Error::other)?, *size)?;
+        for (size, open) in files {
+            write_frame(&mut stream, open().map_err(std::io::Error::other)?, *size)?;
         }
         stream.flush()
     };
