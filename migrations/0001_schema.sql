@@ -415,3 +415,34 @@ CREATE TABLE deliveries (
     FOREIGN KEY (project, webhook) REFERENCES webhooks ON DELETE CASCADE
 ) /* WITHOUT ROWID */;
 CREATE INDEX deliveries_due ON deliveries (project, webhook, next_attempt, event) WHERE next_attempt IS NOT NULL;
+
+-- Chef -----------------------------------------------------------------------------------------------------------
+
+CREATE TABLE chef_keys (
+    user_name TEXT NOT NULL REFERENCES users,
+    id TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    pem TEXT NOT NULL,
+    PRIMARY KEY (user_name, id)
+);
+
+-- What one run of knife has read and sent so far, since its next call may reach another replica.
+CREATE TABLE chef_runs (
+    run TEXT NOT NULL,
+    -- 'read', 'file MD5' or 'cookbook NAME'.
+    part TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    content BYTEA NOT NULL,
+    PRIMARY KEY (run, part)
+);
+CREATE INDEX chef_runs_by_expiry ON chef_runs (expires_at);
+
+CREATE TABLE chef_nodes (
+    project TEXT NOT NULL REFERENCES projects,
+    name TEXT NOT NULL,
+    environment TEXT NOT NULL,
+    -- The environment and cookbooks that it was last given. They count as held once it saves itself.
+    given TEXT,
+    document TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+);

@@ -13,6 +13,7 @@ pub const TOKENS: &str = "/settings/tokens";
 pub const PEOPLE: &str = "/settings/people";
 pub const INVITATIONS: &str = "/settings/invitations";
 pub const PROJECTS: &str = "/settings/projects";
+pub const CHEF_KEYS: &str = "/settings/chef-keys";
 pub const KINDS: &str = "/settings/kinds";
 
 pub fn kind(name: &Name) -> String {

@@ -90,6 +90,7 @@ fn pages() -> Vec<(&'static str, MethodRouter<App>)> {
         (paths::TOKENS, get(settings::tokens::page)),
         (paths::PEOPLE, get(settings::people::page)),
         (paths::PROJECTS, get(settings::projects::page)),
+        (paths::CHEF_KEYS, get(settings::chef_keys::page)),
         (paths::KINDS, get(settings::kinds::list_page)),
         ("/settings/kinds/{kind}", get(settings::kinds::page)),
         (paths::SIGN_IN, get(sign_in::page)),

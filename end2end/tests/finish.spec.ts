@@ -56,6 +56,7 @@ const pages = [
     "/settings/people",
     "/settings/projects",
 "/settings/kinds",
+"/settings/chef-keys",
 "/settings/kinds/helm-chart",
     "/sign-in",
   ],

@@ -1,6 +1,7 @@
 //! Server functions: what forms post to. Each calls one operation of the engine, which authorizes it.
 
 mod changes;
+mod chef_keys;
 mod gates;
 mod kinds;
 mod nodes;
@@ -20,7 +21,7 @@ use leptos_axum::ResponseOptions;
 use pinion_engine::{Actor, Engine};
 use pinion_model::{Code, Error, Result};
 
-pub use self::{changes::*, gates::*, kinds::*, nodes::*, people::*, sessions::*};
+pub use self::{changes::*, chef_keys::*, gates::*, kinds::*, nodes::*, people::*, sessions::*};
 use crate::{
     pages::Page,
     paths,

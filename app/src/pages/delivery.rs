@@ -60,7 +60,9 @@ pub async fn page(visitor: Visitor, Path((project, name)): Path<(Name, Name)>) -
             format!("echo \"$PINION_TOKEN\" | helm repo add {name} {origin}/helm/{project}/{name} --username token --password-stdin\nhelm template {name}/{chart}")),
         ("Kubernetes", "Applies the pinned objects with their pinned images, and prunes only this environment's.", Some(Protocol::Kubernetes),
             format!("pinion render {name} | kubectl apply -f - --prune -l {ENVIRONMENT_LABEL}={id}")),
-        ("Chef", "One archive of the whole environment, for a run with no server.", Some(Protocol::Chef),
+        ("Chef", "For client.rb. Register each node's key under Settings; knife takes the same URL.", Some(Protocol::Chef),
+format!("chef_server_url \"{origin}/organizations/{project}\"\nenvironment \"{name}\"")),
+("Chef without a server", "One archive of the whole environment.", Some(Protocol::Chef),
             format!("chef-client -z -E {name} --delete-entire-chef-repo \\\n  --recipe-url \"{origin}/chef/{project}/{name}/repository.tar.gz?token=$PINION_TOKEN\"")),
     ]
     .map(|(title, about, protocol, lines)| (title, about, lines, protocol.is_some_and(|it| first(it).is_none())));

@@ -1,10 +1,13 @@
 name: kubernetes
-description: A set of Kubernetes objects in YAML
+description: A set of Kubernetes objects in YAML or JSON
 protocols: [kubernetes]
-recognize: ["*.yaml", "*.yml"]
-containing: ['(?m)^apiVersion\s*:', '(?m)^kind\s*:']
+recognize: ["*.yaml", "*.yml", "*.json"]
+# With `metadata`, an object whose apiVersion is misspelt is refused, and not passed over.
+containing:
+  - '(?im)^kind\s*:|^(\{.*| {1,4}|\t)"kind"\s*:'
+  - '(?im)^(apiVersion|metadata)\s*:|^(\{.*| {1,4}|\t)"apiVersion"\s*:'
 metadata:
-  - { files: "**/*.{yaml,yml}", reader: yaml }
+  - { files: "**/*.{yaml,yml,json}", reader: yaml }
 schema:
   type: object
   required: [apiVersion, kind]

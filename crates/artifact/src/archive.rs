@@ -38,7 +38,7 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
     .remedy("Make one like `tar -cz -C FOLDER .`; curl needs --data-binary to send it.")
 }
 
-fn location(path: &Path) -> Result<PathBuf> {
+pub fn location(path: &Path) -> Result<PathBuf> {
     limits::check(path.as_os_str().len(), 2 * MAX_PATH_BYTES, "bytes in an entry's name")?;
     limits::check(path.components().count(), 2 * MAX_DEPTH, "parts in an entry's name")?;
     if path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {

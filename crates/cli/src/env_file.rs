@@ -97,7 +97,7 @@ pub fn read(path: &Path) -> Result<Vec<Declaration>> {
         fs::read(if path == "-" { "/dev/stdin".as_ref() } else { path }).map_err(|cause| Error::io(path, cause))?;
     let text = exact_text(&bytes).map_err(|error| error.within(path.display()))?;
     let file: File = pinion_artifact::metadata::read_toml(&path.to_string_lossy(), &text)
-        .map_err(|error| error.remedy("Name each thing once. `pinion env export` shows the form."))?;
+        .map_err(|error| error.remedy("`pinion env export` shows the form."))?;
     file.environments
         .into_iter()
         .map(|(name, it)| {

@@ -88,6 +88,7 @@ impl Engine {
             environments: Default::default(),
             kinds: Default::default(),
             charts: Default::default(),
+            cookbooks: Default::default(),
             heads: Default::default(),
             password_hashing: tokio::sync::Semaphore::new(2),
         }));

@@ -15,6 +15,7 @@ mod blobs;
 mod blocks;
 mod changes;
 mod checks;
+mod chef;
 mod delivery;
 mod environments;
 mod exceptions;
@@ -40,6 +41,7 @@ use pinion_model::{Error, Result, Time};
 pub use crate::{
     artifacts::{Content, Download},
     audit::Export,
+    chef::{ChefEnvironment, Cookbook, CookbookFile, KnifeRun, Signed, Upload},
     delivery::{Layout, Module, ModuleLink},
     installation::{Clock, Config},
     people::{Actor, GroupGrant, LinkPurpose, PendingSignIn, Provider, link_path},
@@ -65,6 +67,7 @@ struct Parts {
     environments: environments::Cache,
     kinds: kinds::Cache,
     charts: delivery::ChartCache,
+    cookbooks: chef::CookbookCache,
     heads: watch::Heads,
     /// Each password hash takes 19 MB, so only a few run at once.
     password_hashing: tokio::sync::Semaphore,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Digest, Name, Time,
+    Digest, Error, Name, Time,
     dependency::{Violation, violations},
     gate::{Evidence, Exception, ExceptionReview, Gates, GatesEdit},
     plan::{Action, Edit, Source},
@@ -51,6 +51,24 @@ impl Settings {
     /// `_default` always has these.
     pub fn of_default_environment() -> Self {
         Self { open: true, dependencies: DependencyPolicy::Warn, ..Self::default() }
+    }
+
+    /// What can be told wrong without knowing the project.
+    pub fn validate(&self, name: &Name) -> crate::Result<()> {
+        self.gates.validate()?;
+        if self.overlay && !self.gates.is_empty() {
+            return Err(Error::invalid(format!(
+                "{name} would be an overlay with gates, and _default would reach it past them."
+            ))
+            .remedy("Make it explicit, or give it no gates."));
+        }
+        if self.upstream.is_none() && (self.follow || self.gates.needs_upstream()) {
+            return Err(Error::invalid(format!(
+                "Order, soak and following need an upstream, and {name} would have none."
+            ))
+            .remedy("Give it one: with --after, or as `upstream` in a file."));
+        }
+        Ok(())
     }
 
     /// Each setting that differs in `after`, such as "open: no → yes".

@@ -191,7 +191,7 @@ impl fmt::Display for Limit {
 }
 
 /// The actions of events that make no revision. Each is written `FAMILY` or `FAMILY.WHAT`.
-const OTHER_ACTIONS: [(&str, &[&str]); 15] = [
+const OTHER_ACTIONS: [(&str, &[&str]); 16] = [
     ("request", &["create", "approve", "reject", "withdraw", "comment", "stale", "refuse"]),
     ("check", &["passed", "failed"]),
     ("block", &["add", "remove"]),
@@ -201,7 +201,8 @@ const OTHER_ACTIONS: [(&str, &[&str]); 15] = [
     ("grant", &["add", "remove"]),
     ("webhook", &["add", "remove", "resend"]),
     ("kind", &["add", "remove"]),
-    ("node", &["remove"]),
+    ("node", &["edit", "remove"]),
+    ("chef_key", &["add", "remove"]),
     ("key", &["rotate"]),
     ("project", &["create"]),
     ("sign_in", &["refuse"]),

@@ -9,6 +9,8 @@ word_enum! {
     /// A way in which artifacts reach the tools that use them.
     Protocol, "a protocol" {
         Chef = "chef",
+        ChefRole = "chef-role",
+        ChefDataBag = "chef-data-bag",
         Terraform = "terraform",
         Helm = "helm",
         Kubernetes = "kubernetes",

@@ -7,6 +7,7 @@ pub mod access;
 pub mod address;
 pub mod audit;
 pub mod check;
+pub mod chef;
 pub mod comparison;
 pub mod constraint;
 pub mod delivery;

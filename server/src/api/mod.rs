@@ -3,6 +3,7 @@
 mod artifacts;
 mod audit;
 mod changes;
+mod chef_keys;
 mod delivery;
 mod environments;
 mod etag;
@@ -37,6 +38,7 @@ pub fn router(engine: Engine) -> Router {
         environments::routes,
         artifacts::routes,
         kinds::routes,
+        chef_keys::routes,
         delivery::routes,
         inspect::routes,
         changes::routes,

@@ -1,5 +1,6 @@
 //! Where other tools find an environment. As in the API, a handler only translates.
 
+mod chef;
 mod helm;
 mod terraform;
 
@@ -27,6 +28,7 @@ struct Tools {
 pub fn router(engine: Engine, public_origin: Option<String>) -> Router {
     Router::new()
         .route("/chef/{project}/{environment}/repository.tar.gz", get(chef_repository))
+        .merge(chef::routes())
         .merge(helm::routes())
         .merge(terraform::routes())
         .with_state(Tools { engine, public_origin })

@@ -33,6 +33,8 @@ fn a_file_may_hold_one_part_and_its_pins_may_float() {
 
     for (rest, shown) in [
         ("[environments.production.attributes]", "b.toml:3: duplicate"),
+        ("[environments.zone.settings]\nupstream = 'nope'", "there is none"),
+        ("[environments.zone.gates]\nsoak = '2h'", "need an upstream"),
         ("[environments.Production]", "named twice"),
         ("[environments.qa.gates]\napproval = 1", "approvals"),
         ("[environments.zone.pins]\nweb = '9.0'", "No version fits web@9.0"),

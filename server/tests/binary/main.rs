@@ -1,6 +1,7 @@
 //! The real binary: its server over HTTP, and its commands as processes.
 
 mod api;
+mod chef;
 mod commands;
 mod contracts;
 mod copy;

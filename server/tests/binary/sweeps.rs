@@ -75,6 +75,9 @@ const API: &[(&str, Needs, bool, &str)] = &[
     ("GET /projects/{project}/environments/{environment}/nodes", Viewer, false, ""),
     ("PUT /projects/{project}/environments/{environment}/nodes/{node}", Viewer, false, r#"{"state":"{state}"}"#),
     ("DELETE /projects/{project}/environments/{environment}/nodes/{node}", MoreThanViewer, true, ""),
+    ("GET /chef-keys", SignIn, false, ""),
+    ("POST /chef-keys", MoreThanViewer, true, r#"{"keys":[["admin",{key_in_json}]]}"#),
+    ("DELETE /chef-keys/{user}/{key}", MoreThanViewer, true, ""),
     ("GET /kinds", SignIn, false, ""),
     ("GET /kinds/{kind}", SignIn, false, ""),
     ("POST /kinds", MoreThanViewer, true, r#"{"text":"name: note"}"#),
@@ -148,6 +151,9 @@ const APP: &[(&str, Needs, bool, &str)] = &[
     ("GET /projects/{project}/environments/{environment}/nodes", Viewer, false, ""),
     ("GET /projects/{project}/environments/{environment}/delivery", Viewer, false, ""),
     ("POST /actions/remove-node", MoreThanViewer, true, "project=default&environment=staging&name=web1"),
+    ("GET /settings/chef-keys", SignIn, false, ""),
+    ("POST /actions/add-chef-key", MoreThanViewer, true, "name=admin&key={key_in_form}&scope="),
+    ("POST /actions/remove-chef-key", MoreThanViewer, true, "name={user}&id={key}"),
     ("GET /settings/kinds", SignIn, false, ""),
     ("GET /settings/kinds/{kind}", SignIn, false, ""),
     ("POST /actions/add-kind", MoreThanViewer, true, "text=name: note"),
@@ -201,6 +207,8 @@ impl Sweep {
             pinion env gates lab --approvals 2; as_owner unpin tls -e lab || [ $? = 4 ]";
         server.sh(script).ok();
         server.sh("pinion kind add <(echo name: memo); pinion sync staging synced --node web1").ok();
+        let pem = server.sh("openssl genrsa 2048 | openssl rsa -pubout | tee key.pub").ok();
+        let key = server.sh("pinion chef key add other --public-key key.pub --json").json()["items"][0]["id"].take();
         let first = |path| server.get(path)["items"][0]["event"].to_string();
         let (exception, delivery) = (first("/exceptions"), first("/webhooks/hook/deliveries"));
         let values = vec![
@@ -210,6 +218,9 @@ impl Sweep {
             ("{delivery}", delivery),
             ("{request}", "1".into()),
             ("{kind}", "memo".into()),
+            ("{key}", key.as_str().unwrap().into()),
+            ("{key_in_json}", json!(pem).to_string()),
+            ("{key_in_form}", url::form_urlencoded::byte_serialize(pem.as_bytes()).collect()),
             ("{node}", "web2".into()),
             ("{state}", format!("b3:{}", "0".repeat(64))),
             ("{response}", "approve".into()),

@@ -113,6 +113,7 @@ fn a_server_that_fails_or_lies_changes_nothing() {
 fn a_watcher_follows_changes_and_runs_its_command_until_that_succeeds() {
     let server = Server::start().with_cookbooks();
     assert!(server.sh("pinion sync staging out --exec false").fails(1).contains("the command failed"));
+    assert_eq!(server.get("/environments/staging/nodes")["counts"]["behind"], 1);
     let mut watcher = isolated("pinion", server.folder.path());
     watcher.envs([("PINION_URL", &server.url), ("PINION_TOKEN", &server.token)]);
     let mut watcher = watcher

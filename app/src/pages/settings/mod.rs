@@ -1,6 +1,7 @@
 //! Settings: one's own account, tokens, people, projects, kinds and webhooks.
 
 pub mod account;
+pub mod chef_keys;
 pub mod kinds;
 pub mod people;
 pub mod projects;
@@ -27,6 +28,7 @@ use crate::{
 enum Tab<'a> {
     Account,
     Tokens,
+    ChefKeys,
     People,
     Projects,
     Kinds,
@@ -40,6 +42,7 @@ impl Tab<'_> {
             Self::Tokens => ("Tokens", paths::TOKENS.into()),
             Self::People => ("People", paths::PEOPLE.into()),
             Self::Projects => ("Projects", paths::PROJECTS.into()),
+            Self::ChefKeys => ("Chef keys", paths::CHEF_KEYS.into()),
             Self::Kinds => ("Kinds", paths::KINDS.into()),
             Self::Webhooks(project) => ("Webhooks", ProjectPaths(project.clone()).webhooks()),
         }
@@ -52,9 +55,17 @@ async fn settings_page<V: IntoView + 'static>(visitor: &Visitor, tab: Tab<'_>, b
         let (rights, project) = (&viewing.rights, &viewing.paths.0);
         let people = rights.allow_anywhere(Right::Administer).then_some(Tab::People);
         let webhooks = rights.allow(Right::Administer, &Scope::project(project)).then_some(Tab::Webhooks(project));
-        let pages = [Some(Tab::Account), Some(Tab::Tokens), people, Some(Tab::Projects), Some(Tab::Kinds), webhooks]
-            .into_iter()
-            .flatten();
+        let pages = [
+            Some(Tab::Account),
+            Some(Tab::Tokens),
+            Some(Tab::ChefKeys),
+            people,
+            Some(Tab::Projects),
+            Some(Tab::Kinds),
+            webhooks,
+        ]
+        .into_iter()
+        .flatten();
         let pages = pages.map(|it| (it.title_and_path().0, it.title_and_path().1, it == tab));
         view! {
             <div class="heading">

@@ -31,6 +31,9 @@ pub struct Kind {
     pub(crate) recognize: Vec<Glob>,
     #[serde(default)]
     containing: Vec<Pattern>,
+    /// Only a folder that has nothing but recognized files is of this kind.
+    #[serde(default)]
+    pub(crate) alone: bool,
     pub(crate) ignore_file: Option<IgnoreFile>,
     #[serde(default)]
     pub(crate) leave_out: Paths,

@@ -14,12 +14,14 @@ pub(crate) use self::{
 };
 
 /// In the order in which they are tried. The last recognizes nothing, and takes what is left.
-const BUILT_IN: [&str; 6] = [
+const BUILT_IN: [&str; 8] = [
     include_str!("../../kinds/cookbook.yaml"),
     include_str!("../../kinds/helm-chart.yaml"),
     include_str!("../../kinds/image.yaml"),
     include_str!("../../kinds/terraform-module.yaml"),
     include_str!("../../kinds/kubernetes.yaml"),
+    include_str!("../../kinds/role.yaml"),
+    include_str!("../../kinds/data-bag.yaml"),
     include_str!("../../kinds/folder.yaml"),
 ];
 

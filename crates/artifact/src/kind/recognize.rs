@@ -29,11 +29,26 @@ impl Glob {
     }
 }
 
+/// Hidden files, notes in Markdown and `pinion.toml` do not count.
+fn has_others(files: &dyn Files, glob: &Glob) -> Result<bool> {
+    let counts = |path: &String| {
+        !path.starts_with('.')
+            && !path.ends_with(".md")
+            && path != crate::metadata::pinion_toml::FILE
+            && !glob.matches(path)
+    };
+    Ok(files.paths("", 0)?.iter().any(counts) || files.paths("", 1)?.iter().any(counts))
+}
+
 impl Kind {
     pub(super) fn recognizes(&self, files: &dyn Files, by_name: bool) -> Result<bool> {
         for glob in self.recognize.iter().filter(|glob| glob.is_literal() == by_name) {
             let paths = glob.find(files)?;
-            if !paths.is_empty() && (!self.looks_inside() || !self.own_texts(paths, files)?.is_empty()) {
+            let needed = if self.alone { paths.len() } else { 1 };
+            if paths.is_empty() || (self.alone && has_others(files, glob)?) {
+                continue;
+            }
+            if !self.looks_inside() || self.own_texts(paths, files)?.len() >= needed {
                 return Ok(true);
             }
         }

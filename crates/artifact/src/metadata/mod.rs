@@ -30,6 +30,8 @@ pub struct Metadata {
     pub name: Option<Name>,
     pub label: Option<Label>,
     pub dependencies: Vec<Dependency>,
+    /// The first document that was read, whole.
+    pub document: serde_json::Value,
     /// The files that this was read from.
     pub read_from: Vec<String>,
     /// The folder that is meant, if the artifact is its whole package.
@@ -105,6 +107,7 @@ impl Metadata {
         };
         let texts = kind.own_texts(paths, &files)?;
         let read_from = texts.iter().map(|(path, _)| path.clone()).collect();
+        let mut first = None;
         for (path, text) in texts {
             let used = kind
                 .reaches
@@ -125,6 +128,7 @@ impl Metadata {
             let mut documents = documents.map_err(way_out)?;
             // An empty file must still meet the schema.
             documents.extend(documents.is_empty().then(|| serde_json::json!({})));
+            first = first.or_else(|| documents.first().cloned());
             for (index, document) in documents.iter().enumerate() {
                 let place = if documents.len() > 1 { format!("{path}, document {}", index + 1) } else { path.clone() };
                 let declared =
@@ -154,6 +158,7 @@ impl Metadata {
             label: label.or(kind.default_label.clone()),
             dependencies,
             kind,
+            document: first.unwrap_or_default(),
             read_from,
             entry: files.entry,
             reaches_out,

@@ -107,6 +107,20 @@ spec: {template: {spec: {containers: [{image: 'pinion://shop'}, {image: 'images.
     assert_eq!(read(&[("all.yaml", objects), ("values.yaml", "a: 1")]), "kubernetes web 1.4: shop");
     assert_eq!(read(&[("all.yaml", &objects.replacen("web", "other", 1))]), "kubernetes dir 1.4: shop");
     assert_eq!(read(&[("values.yaml", "a: 1")]), "folder dir -: ");
+    assert_eq!(
+        read(&[("a.json", r#"{"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}"#)]),
+        "kubernetes web -: "
+    );
+    assert!(
+        read(&[("a.yaml", objects), ("b.yaml", "apiVerison: v1\nkind: Pod\nmetadata: {}")]).starts_with("b.yaml: ")
+    );
+}
+
+#[test]
+fn only_a_folder_of_nothing_but_items_is_a_data_bag() {
+    let item = ("a.json", r#"{"id": "a"}"#);
+    assert_eq!(read(&[item, ("README.md", "")]), "data-bag bag.dir -: ");
+    assert_eq!([read(&[item, ("b.json", "{}")]), read(&[item, ("src/main.js", "")])], ["folder dir -: "; 2]);
 }
 
 #[test]

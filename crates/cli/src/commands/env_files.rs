@@ -95,12 +95,15 @@ fn floats_on(reference: &Reference) -> impl Iterator<Item = Name> {
         .filter_map(|it| if let Meaning::Environment(name, _) = it { Some(name) } else { None })
 }
 
+fn in_settings(it: &Declaration) -> impl Iterator<Item = &Name> {
+    it.settings.iter().flat_map(|it| {
+        it.upstream.iter().flatten().chain(it.gates.checks.iter().flatten().map(|check| &check.environment))
+    })
+}
+
 /// The other environments that it names.
 fn relies_on(it: &Declaration) -> Vec<Name> {
-    let settings = it.settings.iter().flat_map(|it| {
-        it.upstream.iter().flatten().chain(it.gates.checks.iter().flatten().map(|check| &check.environment))
-    });
-    settings
+    in_settings(it)
         .cloned()
         .chain(it.references.iter().flatten().flat_map(floats_on))
         .filter(|name| *name != it.environment)
@@ -133,6 +136,16 @@ impl ApplyArgs {
         // Whatever can be told wrong beforehand is, so that a slip in the last environment does not leave the first applied.
         let existing: HashSet<_> = environments(client)?.into_iter().map(|it| it.name).collect();
         for it in &ordered {
+            if let Some(stray) = in_settings(it).find(|&name| !existing.contains(name) && !named.contains(name)) {
+                return Err(Error::not_found(format!(
+                    "{} names the environment {stray}, and there is none.",
+                    it.environment
+                ))
+                .remedy("Nothing was changed. Check its spelling."));
+            }
+            if let Some(settings) = it.settings.as_ref().filter(|_| !existing.contains(&it.environment)) {
+                settings.applied_to(&Default::default()).validate(&it.environment)?;
+            }
             let own: Vec<_> = it
                 .references
                 .iter()

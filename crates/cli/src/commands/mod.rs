@@ -4,6 +4,7 @@ mod artifacts;
 mod audit;
 mod change;
 mod checks;
+mod chef;
 mod copy;
 mod env;
 mod env_attributes;
@@ -89,6 +90,9 @@ pub enum Command {
     /// List and forget the machines that sync
     #[command(subcommand)]
     Node(nodes::Node),
+    /// Let knife and chef-client work against this server
+    #[command(subcommand)]
+    Chef(chef::Chef),
     /// Take pins and attributes from Chef's files
     Import(import::Import),
     /// Copy versions to another project or server, directly or through a bundle
@@ -168,6 +172,7 @@ impl Command {
             Self::Node(command) => command.run(context),
             Self::Import(command) => command.run(context),
             Self::Copy(command) => command.run(context),
+            Self::Chef(command) => command.run(context),
             Self::Outdated(command) => command.run(context),
             Self::Kind(command) => command.run(context),
             Self::Freeze(command) => command.set(context),

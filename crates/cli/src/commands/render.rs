@@ -17,6 +17,7 @@ impl Render {
         let (client, query) = (context.client()?, query([("at", self.env.at.map(|at| at.to_string()))]));
         let objects: Page<serde_json::Value> =
             client.get(&client.in_project(format!("environments/{}/objects{query}", self.env.name)))?;
+        objects.items.is_empty().then(|| context.output.note(&format!("{} pins no Kubernetes objects.", self.env)));
         context.output.content(&objects, |it| kubernetes::as_yaml(&it.items))
     }
 }

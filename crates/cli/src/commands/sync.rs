@@ -186,14 +186,15 @@ impl Sync {
             client,
         )?;
         let changed = run.changing();
-        let outcome =
+        let synced =
             if is_writing { run.apply(client, self.force, &mut || Ok(())) } else { run.require_clear(self.force) };
+        let announced = if is_writing && synced.is_ok() { self.announce(&mut run, summary.revision) } else { Ok(()) };
         if is_writing && !self.no_report {
-            self.report(client, &run, &versions, outcome.is_ok()).unwrap_or_else(|error| {
+            self.report(client, &run, &versions, synced.is_ok()).unwrap_or_else(|error| {
                 context.output.note(&format!("warning: This machine was not reported. {error}"))
             });
         }
-        outcome?;
+        synced?;
         let outcome =
             Outcome { environment: &self.env, revision: summary.revision, changed, files: &run.survey, violations };
         if !self.watch || !outcome.changed.is_empty() {
@@ -202,20 +203,13 @@ impl Sync {
         if self.check && !outcome.changed.is_empty() {
             context.has_failed.set(true);
         }
-        if is_writing
-            && !run.record.unannounced.is_empty()
-            && let Some(command) = &self.exec
-        {
-            self.announce(command, &run.record.unannounced, summary.revision)?;
-            run.record.unannounced.clear();
-            run.save()?;
-        }
         drop(lock);
-        Ok(())
+        announced
     }
 
-    fn announce(&self, command: &str, changed: &BTreeSet<Name>, revision: i64) -> Result<()> {
-        let changed = Vec::from_iter(changed.iter().map(|it| &**it)).join(" ");
+    fn announce(&self, run: &mut Run, revision: i64) -> Result<()> {
+        let Some(command) = self.exec.as_ref().filter(|_| !run.record.unannounced.is_empty()) else { return Ok(()) };
+        let changed = Vec::from_iter(run.record.unannounced.iter().map(|it| &**it)).join(" ");
         let variables = [
             ("PINION_ENVIRONMENT", self.env.to_string()),
             ("PINION_REVISION", revision.to_string()),
@@ -228,18 +222,22 @@ impl Sync {
             .stdout(std::io::stderr())
             .status()
             .map_err(Error::internal)?;
-        status.success().then_some(()).ok_or_else(|| {
-            Error::invalid(format!("The files are synced, but the command failed ({status})."))
-                .remedy("The next sync runs it again.")
-        })
+        if !status.success() {
+            return Err(Error::invalid(format!("The files are synced, but the command failed ({status})."))
+                .remedy("The next sync runs it again."));
+        }
+        run.record.unannounced.clear();
+        run.save()
     }
 
     fn report(&self, client: &Client, run: &Run, selected: &BTreeMap<&Name, Digest>, is_done: bool) -> Result<()> {
         let name =
             self.node.clone().map_or_else(|| rustix::system::uname().nodename().to_string_lossy().parse(), Ok)?;
+        // What its command has not put to use yet does not count as held.
+        let held = selected.keys().filter(|name| self.exec.is_none() || !run.record.unannounced.contains(**name));
         let report = NodeReport {
             revision: run.record.revision,
-            state: state_of(selected.keys().filter_map(|name| Some((*name, (*run.record.artifacts.get(*name)?)?)))),
+            state: state_of(held.filter_map(|name| Some((*name, (*run.record.artifacts.get(*name)?)?)))),
             artifacts: (!self.only.is_empty()).then(|| selected.keys().copied().cloned().collect()),
             edited: run.survey.edited.iter().filter(|_| !is_done).take(MAX_EDITED).cloned().collect(),
         };

@@ -1,10 +1,7 @@
 //! Container images. Only the manifest is fetched, for its digest: the layers stay in their registry.
 
-use std::{path::Path, sync::Arc};
-
 use docker_credential::DockerCredential;
-use pinion_artifact::{archive::Archive, spool::Spool, tree::TOP};
-use pinion_model::{Code, Error, Result, address::Image, label::Label, version::FileType};
+use pinion_model::{Code, Error, Result, address::Image, label::Label};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use url::Url;
@@ -74,8 +71,6 @@ impl Sources {
         if let Some(version) = image.tag.as_ref().filter(|tag| tag.contains('.') && tag.parse::<Label>().is_ok()) {
             file["version"] = json!(version);
         }
-        let (text, mut files) = (format!("{file:#}\n"), Archive::empty(Spool::new(&std::env::temp_dir())));
-        files.add_file(Path::new(TOP).join(FILE), FileType::Plain, text.as_bytes(), text.len() as u64)?;
-        Ok(self.opened(Arc::new(files), TOP.into(), image.repository.rsplit('/').next(), repository, digest))
+        self.one_file(FILE, format!("{file:#}\n").as_bytes(), image.repository.rsplit('/').next(), repository, digest)
     }
 }

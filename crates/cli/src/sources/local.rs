@@ -7,8 +7,8 @@ use std::{
     sync::Arc,
 };
 
-use pinion_artifact::{archive::Archive, disk::repository_root, spool::Spool};
-use pinion_model::{Error, Result, address::Subfolder};
+use pinion_artifact::{archive::Archive, disk::repository_root, spool::Spool, tree::TOP};
+use pinion_model::{Error, Result, address::Subfolder, version::FileType};
 use sha2::Sha256;
 
 use super::{Opened, Place, Sources, http::checksum};
@@ -44,10 +44,29 @@ impl Sources {
             });
         }
         let file = File::open(&top).map_err(|cause| Error::io(path, cause))?;
+        if let Some(name) = top.file_name().and_then(|it| it.to_str()).filter(|it| it.ends_with(".json")) {
+            // Such as a Chef role, which has no folder of its own.
+            let text = std::fs::read(&top).map_err(|cause| Error::io(path, cause))?;
+            let resolved = format!("sha256:{}", hex::encode(<Sha256 as sha2::Digest>::digest(&text)));
+            return self.one_file(name, &text, name.strip_suffix(".json"), format!("file {name}"), resolved);
+        }
         self.open_archive(file, &top.to_string_lossy()).map_err(|error| match error.code {
             pinion_model::Code::Invalid => error.remedy("Name folders, or tar or zip archives. A shell pattern that ends in a slash, such as cookbooks/*/, gives only folders."),
             _ => error,
         })
+    }
+
+    pub(super) fn one_file(
+        &self,
+        file: &str,
+        content: &[u8],
+        name: Option<&str>,
+        identity: String,
+        resolved: String,
+    ) -> Result<Opened> {
+        let mut files = Archive::empty(Spool::new(&std::env::temp_dir()));
+        files.add_file(Path::new(TOP).join(file), FileType::Plain, content, content.len() as u64)?;
+        Ok(self.opened(Arc::new(files), TOP.into(), name, identity, resolved))
     }
 
     /// `place` is its path or its URL.

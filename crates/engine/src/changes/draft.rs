@@ -180,7 +180,7 @@ pub(crate) fn settings_wish(project: &ProjectView, environment: &Name, to: &Sett
     Ok(Wish::Settings(to.clone()))
 }
 
-pub(super) fn attributes_wish(attributes: &Attributes) -> Result<Wish> {
+pub(crate) fn attributes_wish(attributes: &Attributes) -> Result<Wish> {
     fn parts(value: &Value) -> impl Iterator<Item = &Value> {
         value.as_object().into_iter().flat_map(|object| object.values()).chain(value.as_array().into_iter().flatten())
     }

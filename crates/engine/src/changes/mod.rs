@@ -14,7 +14,7 @@ use pinion_model::{
 };
 
 pub(crate) use self::{
-    draft::{from_intent, load_affected, settings_wish, target},
+    draft::{attributes_wish, from_intent, load_affected, settings_wish, target},
     facts::judge,
     holds::{held, hold},
     store::store,

@@ -1,22 +1,43 @@
 //! A whole environment as one archive, laid out as a Chef repository.
 
 use pinion_model::{
-    Name, Result, delivery::CHEF_OVERRIDES, environment::Environment, kind::Protocol, reference::EnvironmentAt,
+    Name, Result,
+    delivery::CHEF_OVERRIDES,
+    environment::{Attributes, Environment},
+    kind::Protocol,
+    label::Label,
+    reference::EnvironmentAt,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::below;
-use crate::{Actor, Content, Engine, artifacts::gzip};
+use crate::{Actor, ChefEnvironment, Content, Engine, artifacts::gzip};
 
-/// It names no versions: a node only ever gets the pinned ones.
-fn environment_document(it: &Environment) -> Value {
+/// Its default attributes, and its overrides.
+pub(crate) fn chef_attributes(it: &Environment) -> [Attributes; 2] {
     let mut defaults = it.attributes.clone();
-    let overrides =
-        defaults.get(CHEF_OVERRIDES).is_some_and(Value::is_object).then(|| defaults.remove(CHEF_OVERRIDES)).flatten();
-    json!({
-        "name": it.summary.name, "description": "", "json_class": "Chef::Environment", "chef_type": "environment",
-        "default_attributes": defaults, "override_attributes": overrides.unwrap_or(json!({})),
-    })
+    let overrides = defaults.get(CHEF_OVERRIDES).and_then(Value::as_object).cloned();
+    defaults.retain(|key, _| key != CHEF_OVERRIDES || overrides.is_none());
+    [defaults, overrides.unwrap_or_default()]
+}
+
+/// Chef's clients crash on anything but three numbers.
+pub(crate) fn chef_version(label: Option<&Label>) -> String {
+    label.map(Label::version).map_or("0.0.0".into(), |it| format!("{}.{}.{}", it.major, it.minor, it.patch))
+}
+
+/// It names no versions, since the archive holds only the pinned ones.
+fn environment_document(it: &Environment) -> Value {
+    let [default_attributes, override_attributes] = chef_attributes(it);
+    let mut document = ChefEnvironment {
+        name: it.summary.name.clone(),
+        cookbook_versions: Default::default(),
+        default_attributes,
+        override_attributes,
+    }
+    .document();
+    document.as_object_mut().map(|it| it.remove("cookbook_versions"));
+    document
 }
 
 impl Engine {

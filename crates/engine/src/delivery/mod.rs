@@ -18,8 +18,11 @@ use pinion_model::{
     reference::EnvironmentAt, version::Push,
 };
 
-pub(crate) use self::helm::ChartCache;
 pub use self::terraform::{Layout, Module, ModuleLink};
+pub(crate) use self::{
+    chef::{chef_attributes, chef_version},
+    helm::ChartCache,
+};
 use crate::{
     Actor, Engine,
     db::{Connection, Transaction},
@@ -29,16 +32,16 @@ use crate::{
 };
 
 /// One revision of an environment, as one actor may have it.
-struct Shelf<'a> {
-    db: Transaction,
+pub(crate) struct Shelf<'a> {
+    pub db: Transaction,
     actor: &'a Actor,
-    project: ProjectView,
-    environment: Arc<Environment>,
-    kinds: HashMap<Name, Arc<Kind>>,
+    pub project: ProjectView,
+    pub environment: Arc<Environment>,
+    pub kinds: HashMap<Name, Arc<Kind>>,
 }
 
 impl Engine {
-    async fn shelf<'a>(&self, actor: &'a Actor, project: &Name, which: &EnvironmentAt) -> Result<Shelf<'a>> {
+    pub(crate) async fn shelf<'a>(&self, actor: &'a Actor, project: &Name, which: &EnvironmentAt) -> Result<Shelf<'a>> {
         let (mut db, project) = self.read(actor, project).await?;
         let environment =
             load_at(&mut db, &project, project.environment(&which.name, Right::Read, "read")?, which.at).await?;
@@ -53,7 +56,7 @@ impl Engine {
     }
 
     /// A version's files with no link among them, and its entry folder.
-    async fn plain_entries(&self, db: &mut Connection, digest: Digest) -> Result<(Vec<Entry>, Subfolder)> {
+    pub(crate) async fn plain_entries(&self, db: &mut Connection, digest: Digest) -> Result<(Vec<Entry>, Subfolder)> {
         let manifest = self.manifests(db, &[digest]).await?.remove(0);
         let entry = manifest.get(ENTRY_FILE);
         let contents = self.read_all(db, manifest.links().chain(entry).map(|it| it.hash).collect()).await?;
@@ -65,11 +68,11 @@ impl Engine {
 }
 
 impl Shelf<'_> {
-    fn serves(&self, protocol: Protocol, artifact: &str) -> bool {
+    pub fn serves(&self, protocol: Protocol, artifact: &str) -> bool {
         self.kinds.get(artifact).is_some_and(|it| it.protocols.contains(&protocol))
     }
 
-    fn served_by(&self, protocol: Protocol) -> Vec<Name> {
+    pub fn served_by(&self, protocol: Protocol) -> Vec<Name> {
         self.environment.pins.keys().filter(|it| self.serves(protocol, it)).cloned().collect()
     }
 
@@ -85,13 +88,13 @@ impl Shelf<'_> {
     }
 
     /// Of pinned artifacts. Their contents are the actor's to read once this has passed.
-    async fn require_contents(&mut self, artifacts: &[Name]) -> Result<Vec<Digest>> {
+    pub async fn require_contents(&mut self, artifacts: &[Name]) -> Result<Vec<Digest>> {
         let versions = Vec::from_iter(artifacts.iter().map(|it| (it, self.environment.pins[it].push.digest)));
         kinds::require_contents(&mut self.db, self.actor, &self.project, &versions).await?;
         Ok(versions.into_iter().map(|(_, digest)| digest).collect())
     }
 
-    async fn manifests(&mut self, artifacts: &[Name]) -> Result<Vec<Manifest>> {
+    pub async fn manifests(&mut self, artifacts: &[Name]) -> Result<Vec<Manifest>> {
         let digests = self.require_contents(artifacts).await?;
         self.project.engine.manifests(&mut self.db, &digests).await
     }

@@ -87,15 +87,7 @@ impl Engine {
         self.write(actor, Some(project), ("create environment", new), |mut write| async move {
             write.actor.rights.require(Right::Administer, &Scope::project(project), "create environments")?;
             let project = write.project(project).await?;
-            if new.name.eq_ignore_ascii_case(LATEST) {
-                return Err(Error::invalid(
-                    "`latest` means an artifact's newest push, so it is no environment's name.",
-                )
-                .remedy("Choose another name."));
-            }
-            if let Some(existing) = project.environments.iter().find(|it| it.name.eq_ignore_ascii_case(&new.name)) {
-                return Err(name_taken("an environment", &existing.name));
-            }
+            check_name(&project, &new.name)?;
             let settings = new.settings.applied_to(&Settings::default());
             check_settings(&project, &new.name, &Settings::default(), &settings)?;
             let environment = create(&mut write, &project, new.name.clone(), settings).await?;
@@ -103,6 +95,15 @@ impl Engine {
         })
         .await
     }
+}
+
+pub(crate) fn check_name(project: &ProjectView, name: &Name) -> Result<()> {
+    if name.eq_ignore_ascii_case(LATEST) {
+        return Err(Error::invalid("`latest` means an artifact's newest push, so it is no environment's name.")
+            .remedy("Choose another name."));
+    }
+    let existing = project.environments.iter().find(|it| it.name.eq_ignore_ascii_case(name));
+    existing.map_or(Ok(()), |it| Err(name_taken("an environment", &it.name)))
 }
 
 /// Creation is a plan like any other, so a new overlay gets its pins, and they their history, in the usual way.

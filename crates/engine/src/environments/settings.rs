@@ -12,19 +12,7 @@ pub fn check_settings(project: &ProjectView, name: &Name, from: &Settings, to: &
             "Create another environment with the settings that you want.",
         );
     }
-    to.gates.validate()?;
-    if to.overlay && !to.gates.is_empty() {
-        return refuse(
-            format!("{name} would be an overlay with gates, and _default would reach it past them."),
-            "Make it explicit, or give it no gates.",
-        );
-    }
-    if to.upstream.is_none() && (to.follow || to.gates.needs_upstream()) {
-        return refuse(
-            format!("Order, soak and following need an upstream, and {name} would have none."),
-            "Give it one, with --after.",
-        );
-    }
+    to.validate(name)?;
     for check in
         to.gates.checks.iter().filter(|it| !from.gates.checks.contains(it) && project.source(&it.environment).is_err())
     {

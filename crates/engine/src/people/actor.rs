@@ -125,7 +125,7 @@ impl Actor {
     }
 
     /// A limited token must not be a way to credentials without that limit.
-    pub(super) fn require_unlimited(&self, doing: &str) -> Result<()> {
+    pub(crate) fn require_unlimited(&self, doing: &str) -> Result<()> {
         match &self.rights.limit {
             None => Ok(()),
             Some(limit) => {

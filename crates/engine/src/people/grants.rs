@@ -49,14 +49,14 @@ pub(super) async fn require_scope_exists(db: &mut Connection, grant: &Grant) -> 
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum GrantSource {
+pub(crate) enum GrantSource {
     Admin,
     /// A group at the identity provider.
     Group,
 }
 
 /// The write must be in the chain of the grant's project, or in the server's if it has none.
-pub(super) async fn add_grant(write: &mut Write, user: &Name, grant: &Grant, source: GrantSource) -> Result<()> {
+pub(crate) async fn add_grant(write: &mut Write, user: &Name, grant: &Grant, source: GrantSource) -> Result<()> {
     require_scope_exists(&mut write.db, grant).await?;
     let insert = "INSERT INTO grants (user_name, role, project, environment, from_group) VALUES ($1, $2, $3, $4, $5)
         ON CONFLICT (user_name, role, project, environment) DO UPDATE SET from_group = 0 WHERE excluded.from_group < grants.from_group";

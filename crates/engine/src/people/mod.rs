@@ -10,10 +10,13 @@ mod single_sign_on;
 mod tokens;
 mod users;
 
-pub(crate) use self::users::managers;
 pub use self::{
     actor::Actor,
     links::{LinkPurpose, link_path},
     provider::{PendingSignIn, Provider},
     single_sign_on::GroupGrant,
+};
+pub(crate) use self::{
+    grants::{GrantSource, add_grant},
+    users::{add_node_account, managers, require_server_admin},
 };

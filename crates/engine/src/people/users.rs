@@ -125,6 +125,15 @@ pub(super) async fn set_emails(write: &mut Write, user: &User, emails: &[String]
     Ok(())
 }
 
+/// Makes a service account unless there is an account of that name. Answers whether it did.
+pub(crate) async fn add_node_account(write: &mut Write, name: &Name) -> Result<bool> {
+    let is_new = load_users(&mut write.db, &write.actor, Some(name)).await?.is_empty();
+    if is_new {
+        insert_user(write, name, true, None).await?;
+    }
+    Ok(is_new)
+}
+
 pub(super) async fn has_users(db: &mut Connection) -> Result<bool> {
     Ok(sql("SELECT name FROM users LIMIT 1").optional::<Name>(db).await?.is_some())
 }
@@ -148,7 +157,7 @@ pub(super) async fn require_an_admin_remains(db: &mut Connection) -> Result<()> 
     })
 }
 
-pub(super) fn require_server_admin(actor: &Actor, doing: &str) -> Result<()> {
+pub(crate) fn require_server_admin(actor: &Actor, doing: &str) -> Result<()> {
     actor.rights.require(Right::Administer, &Scope::SERVER, doing)
 }
 
@@ -206,6 +215,7 @@ impl Engine {
                 require_an_admin_remains(&mut write.db).await?;
                 // Enabling an account again must not bring its old credentials back.
                 sql("DELETE FROM tokens WHERE user_name = $1").bind(name).execute(&mut write.db).await?;
+                sql("DELETE FROM chef_keys WHERE user_name = $1").bind(name).execute(&mut write.db).await?;
                 super::sessions::end_sessions_and_invitations(&mut write.db, name).await?;
                 let (action, done) = if disabled { ("user.disable", "Disabled") } else { ("user.enable", "Enabled") };
                 write.record(action, format!("{done} {name}"), json!({ "user": name }));

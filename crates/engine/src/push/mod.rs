@@ -125,7 +125,7 @@ impl Engine {
         Ok(Spool::new(&self.0.scratch))
     }
 
-    async fn push_spooled(
+    pub(crate) async fn push_spooled(
         &self,
         actor: &Actor,
         project: &Name,

@@ -24,12 +24,16 @@ struct Declared {
     dependencies: Result<Vec<Dependency>>,
 }
 
+/// The member of `metadata.json` for each call that only Chef itself acts on. One whose calls cannot be known is null.
+type Others = std::collections::BTreeMap<&'static str, Option<Vec<Vec<String>>>>;
+
 /// Answers what `metadata.json` would hold of the parts that can be known. A name that is not declared is empty.
 pub(super) fn read(file: &str, source: &str, read_file: ReadFile, unknown: &mut Unknown) -> Result<serde_json::Value> {
     let tree = syntax_tree(tree_sitter_ruby::LANGUAGE, source)?;
     let mut declarations = Declarations {
         file,
         source,
+        others: Others::new(),
         declared: Declared { name: Ok(None), label: Ok(None), dependencies: Ok(Vec::new()) },
     };
     match first_fault(&tree) {
@@ -51,16 +55,18 @@ pub(super) fn read(file: &str, source: &str, read_file: ReadFile, unknown: &mut 
     if let Ok(Some(label)) = &label {
         document["version"] = label.to_string().into();
     }
+    declarations.others.into_iter().for_each(|(member, calls)| document[member] = serde_json::json!(calls));
     *unknown = Unknown { name: name.err(), label: label.err(), dependencies: dependencies.err() };
     Ok(document)
 }
 
-/// The three calls that matter.
+/// The calls that matter.
 #[derive(Clone, Copy)]
 enum Call {
     Name,
     Version,
     Depends,
+    Other(&'static str),
 }
 
 impl Call {
@@ -69,6 +75,9 @@ impl Call {
             "name" => Some(Self::Name),
             "version" => Some(Self::Version),
             "depends" => Some(Self::Depends),
+            "gem" => Some(Self::Other("gems")),
+            "chef_version" => Some(Self::Other("chef_versions")),
+            "ohai_version" => Some(Self::Other("ohai_versions")),
             _ => None,
         }
     }
@@ -78,6 +87,7 @@ struct Declarations<'a> {
     file: &'a str,
     source: &'a str,
     declared: Declared,
+    others: Others,
 }
 
 impl Declarations<'_> {
@@ -88,6 +98,12 @@ impl Declarations<'_> {
         let place = self.place(node);
         let here = |error: Error| error.within(&place);
         match (call, &texts[..], &mut self.declared.dependencies) {
+            (Call::Other(member), texts, _) => self
+                .others
+                .entry(member)
+                .or_insert(Some(Vec::new()))
+                .iter_mut()
+                .for_each(|calls| calls.push(texts.iter().map(|it| it.to_string()).collect())),
             (Call::Name, [name], _) => self.declared.name = name.parse().map(Some).map_err(here),
             (Call::Version, [label], _) => self.declared.label = label.parse().map(Some).map_err(here),
             (Call::Depends, [name, constraints @ ..], Ok(dependencies)) => {
@@ -107,6 +123,7 @@ impl Declarations<'_> {
     fn refuse(&mut self, call: Call, node: Node) {
         let declared = &self.declared;
         match call {
+            Call::Other(member) => drop(self.others.insert(member, None)),
             Call::Name if declared.name.is_ok() => self.declared.name = Err(self.unknowable(node)),
             Call::Version if declared.label.is_ok() => self.declared.label = Err(self.unknowable(node)),
             Call::Depends if declared.dependencies.is_ok() => self.declared.dependencies = Err(self.unknowable(node)),

@@ -58,7 +58,7 @@ impl Cargo {
         let mut file = BufReader::new(File::open(path).map_err(|cause| Error::io(path, cause))?);
         let listing = stream::read_request(&mut file).ok().filter(|it: &Listing| it.pinion_bundle == FORMAT);
         let listing = listing.ok_or_else(|| {
-            Error::invalid(format!("{} is no bundle, or is from a newer release.", path.display()))
+            Error::invalid(format!("{} is no whole bundle, or is from a newer release.", path.display()))
                 .remedy("`pinion copy --output FILE` makes one.")
         })?;
         let mut spool = Spool::new(&std::env::temp_dir());

@@ -159,7 +159,7 @@ impl Copy {
     }
 
     fn push(&self, context: &Context, target: &Client, mut cargo: Cargo, store: &dyn Store) -> Result<()> {
-        let theirs = target.kinds()?;
+        let theirs = target.kinds().map_err(|error| error.within(&target.url))?;
         if let Some((kind, _)) = cargo
             .listing
             .kinds
