@@ -1,6 +1,9 @@
 import { button, expect, link, test } from "../support/fixtures";
 
-test("the overview counts the nodes that are current, and leads to those that are not", async ({ page, demo }, info) => {
+test("the overview counts the nodes that are current, and leads to those that are not", async ({
+  page,
+  demo,
+}, info) => {
   const sync = (node: string) => demo.pinion(`sync production ${info.outputPath(node)} --node ${node}`);
   sync("web1");
   demo.pinion("undo -e production");

@@ -68,13 +68,8 @@ format!("chef_server_url \"{origin}/organizations/{project}\"\nenvironment \"{na
     .map(|(title, about, protocol, lines)| (title, about, lines, protocol.is_some_and(|it| first(it).is_none())));
     cards.sort_by_key(|(.., is_unused)| *is_unused);
     let body = || {
-        (
-            heading(&environment.summary, Tab::Delivery),
-            cards
-                .into_iter()
-                .map(|(title, about, lines, is_unused)| card(title, about, lines, is_unused))
-                .collect_view(),
-        )
+        let cards = cards.into_iter().map(|(title, about, lines, is_unused)| card(title, about, lines, is_unused));
+        (heading(&environment.summary, Tab::Delivery), view! { <div class="stack">{cards.collect_view()}</div> })
     };
     visitor.page(Some(&project), Section::Environments, &format!("Delivery of {name}"), body).await
 }

@@ -5,7 +5,9 @@ secret: true
 protocols: [chef-data-bag]
 recognize: ["*.json"]
 containing: ['"id"\s*:\s*"']
+lacking: ['"Chef::Role"|"chef_type"\s*:\s*"role"']
 alone: true
+inside: data_bags
 metadata:
   - { files: "*.json", reader: json }
 schema:

@@ -4,9 +4,17 @@ use crate::harness::*;
 
 /// With the keys of `admin` and of the manager `release`, and a second process on the same data.
 fn replay(script: &str) {
-    let server = Server::start().with_cookbooks();
+    let database = std::env::var("PINION_TEST_POSTGRES").ok().map(|server| {
+        let name =
+            format!("chef_{}", &blake3::hash(format!("{}{script}", std::process::id()).as_bytes()).to_hex()[..16]);
+        run(std::process::Command::new("psql").args([&server, "-c", &format!("CREATE DATABASE {name}")]), "").ok();
+        format!("--database={}/{name}", server.rsplit_once('/').unwrap().0)
+    });
+    let storage = Vec::from_iter(database.as_deref());
+    let server = Server::start_with(&storage).with_cookbooks();
     let data = server.path("pinion-data");
-    let replica = Server::serve(tempfile::tempdir().unwrap(), &["--data", data.to_str().unwrap()]);
+    let replica =
+        Server::serve(tempfile::tempdir().unwrap(), &[&storage[..], &["--data", data.to_str().unwrap()]].concat());
     let start = "pinion 'user add release --role manager'\nregister 'admin'\nregister 'release'";
     server.write("replay.rb", format!("{}\n{start}\n{script}", include_str!("../chef/client.rb")));
     server.sh(&format!("REPLICA_URL={} ruby replay.rb", replica.url)).ok();

@@ -118,13 +118,20 @@ impl Server {
 
     /// With the environments `staging` and, after it, `production`.
     pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// `storage` are options for where it keeps its data.
+    pub fn start_with(storage: &[&str]) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let token = run(
-            isolated("pinion", folder.path()).args(["admin", "init", "--user", "admin", "--password-stdin"]),
+            isolated("pinion", folder.path())
+                .args(["admin", "init", "--user", "admin", "--password-stdin"])
+                .args(storage),
             PASSWORD,
         )
         .ok();
-        let mut server = Self::serve(folder, &["--allow-webhook-host", "127.0.0.1"]);
+        let mut server = Self::serve(folder, &[storage, &["--allow-webhook-host", "127.0.0.1"]].concat());
         server.token = token.trim().into();
         server.sh("pinion env create staging && pinion env create production --after staging").ok();
         server

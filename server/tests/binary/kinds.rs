@@ -24,3 +24,11 @@ fn the_docs_add_a_kind_for_npm_packages() {
     server.write("cart/node_modules/a/index.js", "");
     assert_eq!(server.sh("pinion digest cart").ok().trim(), cart["digest"]);
 }
+
+#[test]
+fn a_data_bag_with_a_stray_file_is_not_pushed_as_a_plain_folder() {
+    let server = Server::start();
+    server.write("data_bags/keys/db.json", r#"{"id": "db"}"#);
+    server.write("data_bags/keys/db.json.orig", "");
+    assert!(server.sh("pinion push data_bags/keys").fails(1).contains("the kind data-bag is expected"));
+}

@@ -63,7 +63,8 @@ class Run
     metadata = { "name" => name, "version" => version, "dependencies" => dependencies, "license" => "none" }
     paths = Dir.glob("**/*", base: "cookbooks/#{name}").select { |path| File.file?("cookbooks/#{name}/#{path}") }
     files = paths.to_h { |path| [path, File.binread("cookbooks/#{name}/#{path}")] }
-    files["metadata.json"] = JSON.pretty_generate(metadata)
+    files["metadata.json"] = JSON.pretty_generate(metadata.merge("recipes" => {}))
+    metadata["recipes"] = { name => "" }
     contents = files.values.to_h { |content| [Digest::MD5.hexdigest(content), content] }
     sandbox = call("POST", "sandboxes", { checksums: contents.transform_values { nil } }).json
     sandbox["checksums"].each { |md5, it| call("PUT", it["url"], contents[md5]).json if it["needs_upload"] }

@@ -31,7 +31,11 @@ pub struct Kind {
     pub(crate) recognize: Vec<Glob>,
     #[serde(default)]
     containing: Vec<Pattern>,
-    /// Only a folder that has nothing but recognized files is of this kind.
+    #[serde(default)]
+    lacking: Vec<Pattern>,
+    /// The name of a folder in which nothing of another kind is expected.
+    pub inside: Option<String>,
+    /// Only a folder whose files all have such names is of this kind, and then each of them is read.
     #[serde(default)]
     pub(crate) alone: bool,
     pub(crate) ignore_file: Option<IgnoreFile>,
@@ -209,11 +213,12 @@ impl Kind {
 
     /// Whether only its text can tell if a file is one of this kind's.
     pub(crate) fn looks_inside(&self) -> bool {
-        !self.containing.is_empty()
+        !(self.containing.is_empty() && self.lacking.is_empty())
     }
 
     pub(crate) fn is_own_text(&self, text: &str) -> bool {
         self.containing.iter().all(|pattern| pattern.0.is_match(text))
+            && !self.lacking.iter().any(|pattern| pattern.0.is_match(text))
     }
 
     /// Whether `path` is a copy of that dependency, or marks one.

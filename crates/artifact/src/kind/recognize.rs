@@ -44,11 +44,11 @@ impl Kind {
     pub(super) fn recognizes(&self, files: &dyn Files, by_name: bool) -> Result<bool> {
         for glob in self.recognize.iter().filter(|glob| glob.is_literal() == by_name) {
             let paths = glob.find(files)?;
-            let needed = if self.alone { paths.len() } else { 1 };
+
             if paths.is_empty() || (self.alone && has_others(files, glob)?) {
                 continue;
             }
-            if !self.looks_inside() || self.own_texts(paths, files)?.len() >= needed {
+            if !self.looks_inside() || self.own_texts(paths, files)?.iter().any(|(_, text)| self.is_own_text(text)) {
                 return Ok(true);
             }
         }
@@ -60,7 +60,7 @@ impl Kind {
         // All are asked for before any failure counts, so that a server learns in one round which it must fetch.
         let texts: Vec<_> = paths.into_iter().map(|path| files.text(&path).map(|text| (path, text))).collect();
         let is_own = |it: &Result<(String, String)>| match it {
-            Ok((_, text)) => self.is_own_text(text),
+            Ok((_, text)) => self.alone || self.is_own_text(text),
             Err(error) => !(error.code == Code::TooLarge && self.looks_inside()),
         };
         texts.into_iter().filter(is_own).collect()

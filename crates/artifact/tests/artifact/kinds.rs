@@ -120,7 +120,12 @@ spec: {template: {spec: {containers: [{image: 'pinion://shop'}, {image: 'images.
 fn only_a_folder_of_nothing_but_items_is_a_data_bag() {
     let item = ("a.json", r#"{"id": "a"}"#);
     assert_eq!(read(&[item, ("README.md", "")]), "data-bag bag.dir -: ");
-    assert_eq!([read(&[item, ("b.json", "{}")]), read(&[item, ("src/main.js", "")])], ["folder dir -: "; 2]);
+    assert_eq!(read(&[item, ("src/main.js", "")]), "folder dir -: ");
+    assert!(read(&[item, ("b.json", "{}")]).starts_with("b.json: "));
+    assert_eq!(
+        read(&[("a.json", r#"{"name": "a", "chef_type": "role", "default_attributes": {"id": "a"}}"#)]),
+        "role role.a -: "
+    );
 }
 
 #[test]

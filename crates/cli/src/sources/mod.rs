@@ -106,6 +106,21 @@ impl Sources {
         let read = |(package, place): (Opened, Place)| {
             let (folder, metadata) =
                 package.scanner.artifact(&place.rules_from, place.package.as_deref(), &place.root)?;
+            let above = place.root.parent().and_then(|it| it.file_name()?.to_str());
+            if let Some(kind) = self
+                .kinds
+                .iter()
+                .find(|it| it.inside.is_some() && it.inside.as_deref() == above && it.name != metadata.kind.name)
+            {
+                return Err(Error::invalid(format!(
+                    "It lies where the kind {} is expected, and is of the kind {}.",
+                    kind.name, metadata.kind.name
+                ))
+                .remedy(format!(
+                    "Take out what does not belong, or put kind = \"{}\" in its pinion.toml.",
+                    kind.name
+                )));
+            }
             Ok(Source { written: written.clone(), folder, metadata, package })
         };
         self.locate(&written.address).and_then(read).map_err(|error: Error| error.within(&written.text))

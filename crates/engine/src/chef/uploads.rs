@@ -53,9 +53,15 @@ fn require_pusher(run: &KnifeRun) -> Result<()> {
 /// knife adds a `metadata.json` to a cookbook that has none. It goes again if `metadata.rb` can be read and says the same.
 fn without_generated(tree: &Archive, manifest: Manifest, evaluated: &Value, kinds: &Kinds) -> Result<Manifest> {
     let contents = |hash: FileHash| tree.spool.read_small(hash);
-    let is_generated = manifest.get(GENERATED).is_some_and(|it| {
-        contents(it.hash).and_then(|text| json::parse::<Value>(&text)).is_ok_and(|it| it == *evaluated)
-    });
+    // It fills in these two only after it has written the file.
+    let is_evaluated = |file: Value| {
+        evaluated.as_object().is_some_and(|it| {
+            it.iter().all(|(key, value)| ["providing", "recipes"].contains(&&**key) || file[key] == *value)
+        })
+    };
+    let is_generated = manifest
+        .get(GENERATED)
+        .is_some_and(|it| contents(it.hash).and_then(|text| json::parse::<Value>(&text)).is_ok_and(is_evaluated));
     let without = Manifest::new(manifest.entries().iter().filter(|it| it.path != GENERATED).cloned().collect())?;
     let gist = |manifest: &Manifest| {
         let it = Metadata::read(manifest, &contents, kinds)
