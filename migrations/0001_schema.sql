@@ -3,7 +3,10 @@
 -- SQLite is given the commented-out WITHOUT ROWID: it stores narrow tables in their key's order, and so writes less.
 
 CREATE TABLE installation (
-    id TEXT PRIMARY KEY
+    -- Names the audit log, and so stays the same in every copy.
+    id TEXT PRIMARY KEY,
+    -- Marks what this copy owns: its environments' ids come from it, and its large files lie below it.
+    identity TEXT NOT NULL
 );
 
 -- The head of each audit chain: a project's, or with the name '' the server's.
@@ -138,6 +141,11 @@ CREATE TABLE blobs (
     content BYTEA
 );
 
+-- The files that were found missing or altered. A push that has one is asked for it.
+CREATE TABLE damaged_files (
+    hash TEXT PRIMARY KEY
+);
+
 CREATE TABLE artifacts (
     project TEXT NOT NULL REFERENCES projects,
     name TEXT NOT NULL,
@@ -190,6 +198,8 @@ CREATE TABLE versions (
     first_push BIGINT NOT NULL,
     -- Spelt as x.y.z, however it was declared.
     label TEXT,
+    -- When its files were collected. Its history stays, and pushing it again brings them back.
+    collected_at BIGINT,
     PRIMARY KEY (project, artifact, number),
     UNIQUE (project, artifact, digest),
     FOREIGN KEY (project, artifact, first_push) REFERENCES pushes

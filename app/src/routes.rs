@@ -39,6 +39,8 @@ pub struct Site {
     pub has_islands: bool,
     /// Such as `https://pinion.example`, if people reach the server through a proxy.
     pub public_origin: Option<String>,
+    /// Whether they reach it over TLS, its own or a proxy's.
+    pub is_https: bool,
     pub provider: Option<std::sync::Arc<pinion_engine::Provider>>,
 }
 
@@ -122,11 +124,10 @@ pub fn form_paths() -> Vec<&'static str> {
 }
 
 pub fn router(engine: Engine, site: Site) -> Router {
-    let is_https = site.public_origin.as_ref().is_some_and(|origin| origin.starts_with("https:"));
     // Lax, so that a link from a chat or a ticket opens signed in. Writes are guarded by their origin.
     let sessions = SessionManagerLayer::new(Store(engine.clone()))
         .with_name("pinion")
-        .with_secure(is_https)
+        .with_secure(site.is_https)
         .with_same_site(SameSite::Lax)
         .with_expiry(Expiry::OnInactivity(SESSION_LIFE));
     let app = App { engine, site };
@@ -155,7 +156,7 @@ pub fn is_from_own_page(headers: &HeaderMap, site: &Site) -> bool {
     match (text("sec-fetch-site"), text(header::ORIGIN.as_str())) {
         (Some(site), _) => site == "same-origin",
         (None, Some(origin)) => {
-            Some(origin) == site.public_origin.as_deref()
+            origin == crate::origin(site, headers)
                 || text(header::HOST.as_str()).is_some_and(|host| origin == format!("http://{host}"))
         }
         (None, None) => false,

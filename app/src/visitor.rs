@@ -37,9 +37,9 @@ impl Flash {
 }
 
 /// Where the sender of a request reaches the server.
-pub fn origin(public_origin: Option<&str>, headers: &axum::http::HeaderMap) -> String {
+pub fn origin(site: &crate::Site, headers: &axum::http::HeaderMap) -> String {
     let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or("localhost");
-    public_origin.map_or_else(|| format!("http://{host}"), String::from)
+    site.public_origin.clone().unwrap_or_else(|| format!("{}://{host}", if site.is_https { "https" } else { "http" }))
 }
 
 /// Anyone, signed in or not.
@@ -63,7 +63,7 @@ impl FromRequestParts<App> for Guest {
             .get::<Session>()
             .cloned()
             .ok_or_else(|| Error::internal("the session layer is missing"))?;
-        let origin = origin(app.site.public_origin.as_deref(), &parts.headers);
+        let origin = origin(&app.site, &parts.headers);
         let url = parts.uri.path_and_query().map_or(paths::HOME, |it| it.as_str()).into();
         Ok(Self { engine: app.engine.clone(), site: app.site.clone(), session, url, origin })
     }

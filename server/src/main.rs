@@ -6,14 +6,17 @@ mod admin;
 mod api;
 mod assets;
 mod demo;
+mod listen;
+mod observe;
 mod protocols;
 mod serve;
+mod settings;
 mod single_sign_on;
 mod storage;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pinion_cli::{Context, Globals};
 use pinion_model::{Error, Result};
 
@@ -45,21 +48,34 @@ enum Command {
     Admin(admin::Admin),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Write the man pages into a folder
+    Man { folder: PathBuf },
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, globals } = Arguments::parse();
+    let mut program = Arguments::command();
+    let matches = program.get_matches_mut();
+    let settings = settings::arguments(&program, &matches);
+    let Arguments { command, globals } = match &settings {
+        Ok(settings) if !settings.is_empty() => Arguments::parse_from(std::env::args_os().chain(settings.clone())),
+        _ => Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),
+    };
     let context = Context::from(globals);
-    context.finish(match command {
-        Command::Client(command) => command.run(&context),
-        Command::Serve(serve) => block_on(serve.run(context.output)),
-        Command::Admin(admin) => block_on(admin.run(context.output)),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "pinion", &mut script);
-            context.output.result(&String::from_utf8_lossy(&script), |script| script.to_string())
+    context.finish(settings.and_then(|_| {
+        match command {
+            Command::Man { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Arguments::command(), &folder))
+                .map_err(|cause| Error::io(&folder, cause)),
+            Command::Client(command) => command.run(&context),
+            Command::Serve(serve) => block_on(serve.run(context.output)),
+            Command::Admin(admin) => block_on(admin.run(&context)),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "pinion", &mut script);
+                context.output.result(&String::from_utf8_lossy(&script), |script| script.to_string())
+            }
         }
-    })
+    }))
 }
 
 /// Client commands start no runtime, which would only cost them time.

@@ -1,11 +1,8 @@
 //! `serve`.
 
-use std::{net::SocketAddr, time::Duration};
-
 use axum::{
     Router,
     http::{HeaderName, HeaderValue, header},
-    serve::ListenerExt,
 };
 use clap::Args;
 use pinion_app::Site;
@@ -22,10 +19,9 @@ use tower_http::{
 };
 use url::Url;
 
-use crate::{api, assets, demo::Demo, protocols, single_sign_on::SingleSignOn, storage::Storage};
-
-/// How long requests in flight get to finish once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(10);
+use crate::{
+    api, assets, demo::Demo, listen::Listen, observe, protocols, single_sign_on::SingleSignOn, storage::Storage,
+};
 
 /// For every answer that does not set its own. Only pages loosen the policy, so no artifact's file can run as one.
 const DEFAULT_HEADERS: [(HeaderName, &str); 4] = [
@@ -39,9 +35,8 @@ const DEFAULT_HEADERS: [(HeaderName, &str); 4] = [
 pub struct Serve {
     #[command(flatten)]
     storage: Storage,
-    /// The address to listen on; port 0 takes any free one
-    #[arg(long, value_name = "ADDR", env = "PINION_LISTEN", default_value = "127.0.0.1:7460")]
-    listen: String,
+    #[command(flatten)]
+    listen: Listen,
     /// Where people reach the server, if through a proxy. With https, cookies are marked Secure
     #[arg(long, value_name = "URL", env = "PINION_PUBLIC_URL")]
     public_url: Option<Url>,
@@ -51,6 +46,9 @@ pub struct Serve {
     /// Let webhooks go to this host although its address is private or link-local
     #[arg(long, value_name = "HOST", env = "PINION_ALLOW_WEBHOOK_HOSTS", value_delimiter = ',')]
     allow_webhook_host: Vec<String>,
+    /// What to log: error for failures, info for writes too, debug for every request
+    #[arg(long, value_name = "LEVEL", env = "PINION_LOG", default_value = "info")]
+    log: tracing::Level,
     #[command(flatten)]
     single_sign_on: SingleSignOn,
 }
@@ -67,14 +65,11 @@ struct Ready {
 
 impl Serve {
     pub async fn run(self, output: Output) -> Result<()> {
-        tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::ERROR).init();
-        let listener = tokio::net::TcpListener::bind(&self.listen).await.map_err(|cause| {
-            Error::invalid(format!("Cannot listen on {}: {cause}.", self.listen))
-                .remedy("Choose another with --listen HOST:PORT.")
-        })?;
-        let address: SocketAddr = listener.local_addr().map_err(Error::internal)?;
+        observe::start_log(self.log);
+        let listener = self.listen.bind().await?;
         let public_origin = self.public_url.map(|url| url.origin().ascii_serialization());
-        let url = public_origin.clone().unwrap_or_else(|| format!("http://{address}"));
+        let url = public_origin.clone().map_or_else(|| listener.url(), Ok)?;
+        let is_https = listener.is_https() || url.starts_with("https:");
 
         let provider = self.single_sign_on.provider()?.map(std::sync::Arc::new);
         let config =
@@ -87,15 +82,18 @@ impl Serve {
                 (engine.clone(), engine.setup_link().await?)
             }
         };
-        let router =
-            router(&engine, Site { assets: assets::FOLDER, has_islands: assets::HAS_ISLANDS, public_origin, provider });
-        let (stop, stop_anyway) = (told_to_stop()?, told_to_stop()?);
+        let router = router(
+            &engine,
+            Site { assets: assets::FOLDER, has_islands: assets::HAS_ISLANDS, public_origin, is_https, provider },
+        );
+        let stop = told_to_stop()?;
         let ready = Ready {
             link: link.map(|path| format!("{url}{path}")),
             token: demo.as_ref().map(|it| it.token.clone()),
             url,
         };
         output.result(&ready, Ready::text)?;
+        tracing::info!(url = ready.url, version = env!("CARGO_PKG_VERSION"), "started");
 
         let automation = tokio::spawn(engine.clone().automate());
         let watched = engine.clone();
@@ -103,15 +101,12 @@ impl Serve {
             stop.await;
             watched.stop_watching()
         };
-        // Answers are small, and would otherwise wait for the acknowledgement of their headers.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let serving = axum::serve(listener, router.with_state(()).into_make_service()).with_graceful_shutdown(stop);
-        tokio::select! {
-            served = serving => served.map_err(Error::internal)?,
-            () = async { stop_anyway.await; tokio::time::sleep(GRACE).await } => return Ok(()),
-        }
+        let has_finished = listener.serve(router.with_state(()), stop).await;
         automation.abort();
-        engine.close().await;
+        if has_finished {
+            engine.close().await;
+        }
+        tracing::info!(has_finished, "stopped");
         Ok(())
     }
 }
@@ -132,12 +127,15 @@ impl Ready {
 }
 
 fn router(engine: &Engine, site: Site) -> Router {
+    let requests = observe::Requests::default();
     let router = Router::new()
+        .merge(observe::router(engine.clone(), requests.clone()))
         .merge(api::router(engine.clone()))
-        .merge(protocols::router(engine.clone(), site.public_origin.clone()))
+        .merge(protocols::router(engine.clone(), site.clone()))
         .merge(assets::router())
         .merge(pinion_app::router(engine.clone(), site))
         .layer(CatchPanicLayer::new())
+        .layer(axum::middleware::from_fn_with_state(requests, observe::measure))
         .layer(
             CompressionLayer::new()
                 .quality(CompressionLevel::Fastest)

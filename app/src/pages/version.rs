@@ -94,7 +94,7 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
             {table(
                 &["Path", "Size"],
                 files.iter().take(FILES_SHOWN).map(|file| file_row(&artifact, version.digest, file)),
-                "",
+        "They were collected, as the version had long been out of use. Pushing it again brings them back.",
             )}
             {(files.len() > FILES_SHOWN)
                 .then(|| view! { <small>{format!("`pinion show` lists all {} files.", files.len())}</small> })}

@@ -18,7 +18,11 @@ use pinion_artifact::kind::Kinds;
 use pinion_model::{Error, Name, Result};
 
 use crate::{client::Client, login_file::Login};
-pub use crate::{commands::Command, output::Output, prompt::secret_from_stdin};
+pub use crate::{
+    commands::Command,
+    output::Output,
+    prompt::{confirm, new_password, secret_from_stdin},
+};
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -79,6 +83,11 @@ impl Context {
             self.output.note(&format!("Only the built-in kinds are known. {}", error.detail));
             Kinds::default()
         })
+    }
+
+    /// For a result that has been printed, and is bad news.
+    pub fn fail(&self) {
+        self.has_failed.set(true);
     }
 
     fn chosen_project(&self) -> Result<Option<Name>> {

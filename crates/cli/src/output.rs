@@ -64,7 +64,7 @@ impl Output {
         let _ = self.result(error, |_| String::new());
     }
 
-    pub(crate) fn is_interactive(self) -> bool {
+    pub fn is_interactive(self) -> bool {
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
 }

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use object_store::local::LocalFileSystem;
+use crate::storage::LargeFiles;
 use pinion_model::{Error, Name, Result, Time};
 
 use crate::{
@@ -24,8 +24,12 @@ pub struct Config {
     pub data: PathBuf,
     /// A PostgreSQL URL.
     pub database: Option<String>,
-    /// A `file://` URL for large files.
+    /// A `file://` or `s3://` URL for large files.
     pub blobs: Option<String>,
+    /// What S3's tools read, such as `AWS_ACCESS_KEY_ID`.
+    pub aws_variables: Vec<(String, String)>,
+    /// In place of the one in the data folder.
+    pub signing_key: Option<PathBuf>,
     pub clock: Clock,
     /// Where people reach the server, for links in notifications.
     pub origin: Option<String>,
@@ -39,6 +43,8 @@ impl Config {
             data: data.into(),
             database: None,
             blobs: None,
+            aws_variables: Vec::new(),
+            signing_key: None,
             clock: Arc::new(Time::now),
             origin: None,
             private_webhook_hosts: Vec::new(),
@@ -47,37 +53,54 @@ impl Config {
 
     /// Whether opening it would find an installation, as far as the data folder tells.
     pub fn is_set_up(&self) -> bool {
-        signing_key::exists(&self.data)
+        self.key_file().exists() && (self.database.is_some() || self.data.join(db::SQLITE_FILE).exists())
+    }
+
+    pub(crate) fn key_file(&self) -> PathBuf {
+        self.signing_key.clone().unwrap_or_else(|| self.data.join("signing.key"))
+    }
+
+    /// The folder may have been made or copied with the usual open permissions. A replica's holds only nameless
+    /// files, and may be a volume that is not its own.
+    pub(crate) fn private_data(&self) -> Result<PathBuf> {
+        let data = private_folder(&self.data)?;
+        if self.database.is_none() || self.signing_key.is_none() {
+            fs::set_permissions(&data, Permissions::from_mode(0o700)).map_err(|cause| Error::io(&data, cause))?;
+        }
+        Ok(data)
     }
 }
 
 impl Engine {
     pub async fn open(config: Config) -> Result<Self> {
-        let data = private_folder(&config.data)?;
-        if !config.is_set_up() {
-            // The folder may have been made beforehand, with the usual open permissions.
-            fs::set_permissions(&data, Permissions::from_mode(0o700)).map_err(|cause| Error::io(&data, cause))?;
+        if config.signing_key.is_none() && config.key_file().exists() && !config.is_set_up() {
+            return Err(Error::invalid(format!("{} has a signing key, but no database.", config.data.display()))
+                .remedy("Give the --database that it is used with, or restore a backup into a new folder."));
         }
-        let blobs = config.blobs.as_deref().map_or(Ok(data.join("blobs")), blob_folder)?;
-        let large_files = LocalFileSystem::new_with_prefix(private_folder(&blobs)?).map_err(Error::internal)?;
+        let data = config.private_data()?;
         let database = Database::open(config.database.as_deref(), &data).await?;
 
         // Replicas may start together. The server's chain, made first, is the lock that lets one of them set up.
         let mut transaction = database.transaction().await?;
-        let keys = signing_key::Keys::in_folder(&data);
+        let keys = signing_key::Keys::in_file(config.key_file());
         audit::create_chain(&mut transaction, None, "").await?;
         let lock = sql("UPDATE chains SET sequence = sequence WHERE name = '' RETURNING public_key");
         let public_key: String = lock.one(&mut transaction).await?;
-        let stored: Option<String> = sql("SELECT id FROM installation").optional(&mut transaction).await?;
+        let stored: Option<(String, String)> =
+            sql("SELECT id, identity FROM installation").optional(&mut transaction).await?;
         let is_new = stored.is_none();
         if !is_new {
             keys.find(&public_key)?;
         }
-        let server_id = stored.map_or_else(secret::random_hex::<16>, Ok)?;
+        let (server_id, identity) = stored.map_or_else(|| secret::random_hex::<16>().map(|id| (id.clone(), id)), Ok)?;
+        let large_files = LargeFiles::open(&config, &identity)?;
+        // One that lies in the data folder beside the database cannot be another's.
+        let is_apart = config.database.is_some() || config.blobs.is_some();
 
         let engine = Self(Arc::new(Parts {
             database,
-            large_files: Arc::new(large_files.with_fsync(true)),
+            large_files,
+            identity,
             scratch: data,
             server_id,
             keys,
@@ -90,22 +113,39 @@ impl Engine {
             charts: Default::default(),
             cookbooks: Default::default(),
             heads: Default::default(),
+            writes: Default::default(),
+            actors: Default::default(),
+            current: Default::default(),
             password_hashing: tokio::sync::Semaphore::new(2),
         }));
         if is_new {
-            engine.set_up(transaction).await?
+            if is_apart {
+                engine.0.large_files.mark().await?;
+            }
+            engine.set_up(transaction).await?;
         } else {
-            db::commit(transaction).await?
+            db::commit(transaction).await?;
+            if is_apart {
+                engine.0.large_files.require_marked().await?;
+            }
         }
         Ok(engine)
     }
 
     async fn set_up(&self, mut transaction: db::Transaction) -> Result<()> {
-        sql("INSERT INTO installation (id) VALUES ($1)").bind(&self.0.server_id).execute(&mut transaction).await?;
+        sql("INSERT INTO installation (id, identity) VALUES ($1, $1)")
+            .bind(&self.0.server_id)
+            .execute(&mut transaction)
+            .await?;
         sql("UPDATE chains SET public_key = $1").bind(self.0.keys.first()?).execute(&mut transaction).await?;
         let mut write = self.write_in(transaction, Actor::system(), None).await?;
         projects::create(&mut write, Name::default_project()).await?;
         write.commit(()).await
+    }
+
+    /// Whether the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        sql("SELECT id FROM installation").one::<String>(&mut *self.0.database.connection().await?).await.map(drop)
     }
 
     pub async fn close(&self) {
@@ -113,14 +153,7 @@ impl Engine {
     }
 }
 
-fn private_folder(folder: &Path) -> Result<PathBuf> {
+pub(crate) fn private_folder(folder: &Path) -> Result<PathBuf> {
     let create = || DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| folder.canonicalize());
     create().map_err(|cause| Error::io(folder, cause))
-}
-
-fn blob_folder(url: &str) -> Result<PathBuf> {
-    let folder = url::Url::parse(url).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
-    folder.ok_or_else(|| {
-        Error::invalid("The blob store's URL is not one that Pinion can use.").remedy("Give file:///FOLDER.")
-    })
 }

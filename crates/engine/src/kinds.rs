@@ -14,7 +14,7 @@ use pinion_model::{
 
 use crate::{
     Actor, Engine,
-    artifacts::readable_pushes,
+    artifacts::{readable_pushes, require_kept},
     blocking,
     db::{Connection, Rows, sql},
     project::ProjectView,
@@ -139,6 +139,7 @@ pub(crate) async fn require_contents(
     project: &ProjectView,
     versions: &[(&Name, Digest)],
 ) -> Result<()> {
+    require_kept(db, project, versions).await?;
     let kinds = of_artifacts(db, project, versions.iter().map(|(artifact, _)| *artifact).collect()).await?;
     let secret: Vec<_> = versions
         .iter()

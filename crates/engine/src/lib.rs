@@ -11,7 +11,7 @@ mod audit;
 mod artifacts;
 
 mod automation;
-mod blobs;
+
 mod blocks;
 mod changes;
 mod checks;
@@ -25,11 +25,14 @@ mod nodes;
 mod people;
 mod projects;
 mod push;
+mod recent;
 mod requests;
 mod search;
 mod secret;
 mod signing_key;
+mod storage;
 mod trends;
+mod vitals;
 mod watch;
 mod webhooks;
 mod write;
@@ -43,9 +46,12 @@ pub use crate::{
     audit::Export,
     chef::{ChefEnvironment, Cookbook, CookbookFile, KnifeRun, Signed, Upload},
     delivery::{Layout, Module, ModuleLink},
+    environments::Current,
     installation::{Clock, Config},
     people::{Actor, GroupGrant, LinkPurpose, PendingSignIn, Provider, link_path},
     push::ArchivePush,
+    storage::{Checked, Copied, Garbage, Retention},
+    vitals::Vitals,
 };
 
 /// One installation. Clones share its connections.
@@ -54,10 +60,11 @@ pub struct Engine(Arc<Parts>);
 
 struct Parts {
     database: db::Database,
-    large_files: Arc<dyn object_store::ObjectStore>,
+    large_files: storage::LargeFiles,
     /// Where uploads wait.
     scratch: PathBuf,
     server_id: String,
+    identity: String,
     keys: signing_key::Keys,
     refusals: audit::Refusals,
     /// Where people reach the server, for links in notifications.
@@ -69,6 +76,12 @@ struct Parts {
     charts: delivery::ChartCache,
     cookbooks: chef::CookbookCache,
     heads: watch::Heads,
+    /// Counts this process's writes.
+    writes: std::sync::atomic::AtomicU64,
+    /// By the token's hash.
+    actors: recent::Recent<pinion_model::FileHash, Actor>,
+    /// By project and name.
+    current: recent::Recent<(pinion_model::Name, pinion_model::Name), Arc<environments::Current>>,
     /// Each password hash takes 19 MB, so only a few run at once.
     password_hashing: tokio::sync::Semaphore,
 }

@@ -61,3 +61,7 @@ pub(crate) async fn create(write: &mut Write, name: Name) -> Result<Project> {
     environments::create(write, &view, Name::default_environment(), Settings::of_default_environment()).await?;
     Ok(project)
 }
+
+pub(crate) async fn all_names(db: &mut crate::db::Connection) -> Result<Vec<Name>> {
+    sql("SELECT name FROM projects ORDER BY name").all(db).await
+}

@@ -3,17 +3,15 @@
 use std::{
     fs,
     io::Write,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Mutex, PoisonError},
 };
 
 use ed25519_dalek::{Signer, SigningKey};
-use pinion_model::{Code, Error, FileHash, Name, Result, audit::ROTATION};
+use pinion_model::{Code, Error, FileHash, Result, audit::ROTATION};
 use serde_json::json;
 
-use crate::{Actor, Engine, db::sql, secret};
-
-const FILE: &str = "signing.key";
+use crate::{Actor, Engine, db::sql, projects::all_names, secret};
 
 pub fn public(key: &SigningKey) -> String {
     hex::encode(key.verifying_key().as_bytes())
@@ -23,59 +21,64 @@ pub fn sign(key: &SigningKey, hash: FileHash) -> String {
     hex::encode(key.sign(hash.as_bytes()).to_bytes())
 }
 
-pub fn exists(data: &Path) -> bool {
-    data.join(FILE).exists()
-}
-
 fn generate() -> Result<SigningKey> {
     secret::random().map(|seed| SigningKey::from_bytes(&seed))
 }
 
 /// The file holds one key or, in the middle of a rotation, the old and the new.
 pub struct Keys {
-    data: PathBuf,
+    file: PathBuf,
     last_used: Mutex<Option<SigningKey>>,
 }
 
 impl Keys {
-    pub fn in_folder(data: &Path) -> Self {
-        Self { data: data.into(), last_used: Mutex::default() }
+    pub fn in_file(file: PathBuf) -> Self {
+        Self { file, last_used: Mutex::default() }
     }
 
     fn read(&self) -> Vec<SigningKey> {
-        let text = fs::read_to_string(self.data.join(FILE)).unwrap_or_default();
+        let text = fs::read_to_string(&self.file).unwrap_or_default();
         let seeds = text.split_whitespace().filter_map(|line| hex::FromHex::from_hex(line).ok());
         seeds.map(|seed| SigningKey::from_bytes(&seed)).collect()
     }
 
     /// Whole or not at all, on disk before anything is signed with it, and readable only by its owner.
     fn save(&self, keys: &[&SigningKey]) -> Result<()> {
-        let file = self.data.join(FILE);
         let write = || -> std::io::Result<()> {
-            let mut new = tempfile::NamedTempFile::new_in(&self.data)?;
+            let folder = std::path::absolute(&self.file)?.with_file_name("");
+            let mut new = tempfile::NamedTempFile::new_in(&folder)?;
             keys.iter().try_for_each(|key| writeln!(new, "{}", hex::encode(key.as_bytes())))?;
             new.as_file().sync_all()?;
-            new.persist(&file)?;
-            fs::File::open(&self.data)?.sync_all()
+            new.persist(&self.file)?;
+            fs::File::open(folder)?.sync_all()
         };
-        write().map_err(|cause| Error::io(&file, cause))
+        write().map_err(|cause| Error::io(&self.file, cause))
     }
 
     fn unusable(&self) -> Error {
-        let file = self.data.join(FILE);
         Error::invalid(format!(
             "{} is missing, unreadable, or not the key of this database's audit log.",
-            file.display()
+            self.file.display()
         ))
         .remedy("Copy it from the data folder that the database was last used with, or from a backup.")
     }
 
     /// The public key for a database that is new. A key that is there already is never replaced.
     pub fn first(&self) -> Result<String> {
-        if !exists(&self.data) {
+        if !self.file.exists() {
             self.save(&[&generate()?])?;
         }
         self.read().first().map(public).ok_or_else(|| self.unusable())
+    }
+
+    /// For a copy of an installation. A file that is there already must hold this key.
+    pub fn adopt(&self, key: &SigningKey) -> Result<()> {
+        if !self.file.exists() {
+            return self.save(&[key]);
+        }
+        self.find(&public(key))
+            .map(drop)
+            .map_err(|error| error.remedy("It may be another installation's. Give a new data folder."))
     }
 
     /// The file is read again if another process has rotated the key.
@@ -103,7 +106,7 @@ impl Engine {
         let mut write = self.write_as(Actor::system(), None).await?;
         let (old, new) = (write.chain.key.clone(), generate()?);
         self.0.keys.save(&[&old, &new])?;
-        let projects: Vec<Name> = sql("SELECT name FROM projects ORDER BY name").all(&mut write.db).await?;
+        let projects = all_names(&mut write.db).await?;
         for project in [None].into_iter().chain(projects.iter().map(Some)) {
             if let Some(project) = project {
                 write.continue_in(project).await?;

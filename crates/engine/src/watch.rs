@@ -1,10 +1,16 @@
 //! Following a project's changes as they happen, whichever process makes them.
 
+use crate::project::{ProjectView, require_member};
+use pinion_model::environment::EnvironmentSummary;
 use std::{
     collections::HashMap,
-    sync::atomic::{AtomicBool, Ordering},
+    sync::{
+        Arc, Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
+use tokio::sync::watch;
 
 use futures_util::{
     StreamExt, TryStreamExt,
@@ -28,7 +34,29 @@ const ALSO_SENT: [&str; 4] = ["request.", "check.", "block.", "exception."];
 #[derive(Default)]
 pub(crate) struct Heads {
     known: tokio::sync::Mutex<Option<(Instant, HashMap<String, i64>)>>,
+    /// Present while anyone watches. One task then looks, and a watcher wakes only for news.
+    news: Mutex<Option<watch::Sender<HashMap<String, i64>>>>,
+    /// Watchers who keep up all want the same one next.
+    last_batch: tokio::sync::Mutex<Option<Arc<Batch>>>,
     stopping: AtomicBool,
+}
+
+impl Heads {
+    fn news(&self) -> MutexGuard<'_, Option<watch::Sender<HashMap<String, i64>>>> {
+        self.news.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn watchers(&self) -> i64 {
+        self.news().as_ref().map_or(0, |it| it.receiver_count() as i64)
+    }
+}
+
+/// The events of a project that follow `after`, and its environments as they were then.
+struct Batch {
+    project: Name,
+    after: i64,
+    events: Vec<EventEntry>,
+    environments: Vec<EnvironmentSummary>,
 }
 
 struct Watch {
@@ -36,6 +64,7 @@ struct Watch {
     actor: Actor,
     project: Name,
     after: i64,
+    heads: watch::Receiver<HashMap<String, i64>>,
 }
 
 impl Engine {
@@ -68,8 +97,52 @@ impl Engine {
             actor: actor.clone(),
             project: project.clone(),
             after: after.unwrap_or(newest).min(newest),
+            heads: self.subscribe(),
         };
         Ok(stream::try_unfold(watch, Watch::next).map_ok(|events| stream::iter(events).map(Ok)).try_flatten().boxed())
+    }
+
+    fn subscribe(&self) -> watch::Receiver<HashMap<String, i64>> {
+        let start = || {
+            tokio::spawn(self.clone().look_for_news());
+            watch::Sender::default()
+        };
+        self.0.heads.news().get_or_insert_with(start).subscribe()
+    }
+
+    /// While the database is away there is no news, and watchers keep waiting.
+    async fn look_for_news(self) {
+        loop {
+            let found = self.with_heads(HashMap::clone).await;
+            {
+                let mut news = self.0.heads.news();
+                news.take_if(|it| it.is_closed() || self.0.heads.stopping.load(Ordering::Relaxed));
+                let Some(news) = &*news else { return };
+                if let Ok(found) = found {
+                    news.send_if_modified(|known| std::mem::replace(known, found) != *known);
+                }
+            }
+            tokio::time::sleep(LOOK_EVERY).await;
+        }
+    }
+
+    async fn batch(&self, project: &Name, after: i64) -> Result<Arc<Batch>> {
+        let mut last = self.0.heads.last_batch.lock().await;
+        if let Some(batch) =
+            last.as_ref().filter(|it| (&it.project, it.after) == (project, after) && !it.events.is_empty())
+        {
+            return Ok(batch.clone());
+        }
+        let (mut db, view) = self.read(&Actor::automation(), project).await?;
+        let events = sql(concat!(
+            "SELECT",
+            entry_columns!(),
+            "FROM events AS e WHERE chain = $1 AND sequence > $2 ORDER BY sequence LIMIT $3"
+        ));
+        let events = events.bind(project).bind(after).bind(BATCH).all(&mut db).await?;
+        Ok(last
+            .insert(Arc::new(Batch { project: project.clone(), after, events, environments: view.environments }))
+            .clone())
     }
 
     /// Ends every watch, so that a server can stop.
@@ -80,20 +153,16 @@ impl Engine {
 
 impl Watch {
     async fn next(mut self) -> Result<Option<(Vec<EventEntry>, Self)>> {
-        while self.engine.recent_event(&self.project).await? <= self.after {
-            if self.engine.0.heads.stopping.load(Ordering::Relaxed) {
-                return Ok(None);
-            }
-            tokio::time::sleep(LOOK_EVERY).await;
+        if self.heads.wait_for(|heads| heads.get(&*self.project).is_some_and(|head| *head > self.after)).await.is_err()
+        {
+            return Ok(None);
         }
+        let batch = self.engine.batch(&self.project, self.after).await?;
         self.actor.reload(&mut *self.engine.0.database.connection().await?, self.engine.now()).await?;
-        let (mut db, project) = self.engine.read(&self.actor, &self.project).await?;
-        let events = sql(concat!(
-            "SELECT",
-            entry_columns!(),
-            "FROM events AS e WHERE chain = $1 AND sequence > $2 ORDER BY sequence LIMIT $3"
-        ));
-        let mut events: Vec<EventEntry> = events.bind(&self.project).bind(self.after).bind(BATCH).all(&mut db).await?;
+        require_member(&self.actor, &self.project)?;
+        let (engine, name, rights) = (self.engine.clone(), self.project.clone(), self.actor.rights.clone());
+        let project = ProjectView { engine, name, rights, environments: batch.environments.clone() };
+        let mut events = batch.events.clone();
         self.after = events.last().map_or(self.after, |event| event.sequence);
         events.retain_mut(|event| {
             if event.revision.is_none() {

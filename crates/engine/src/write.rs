@@ -134,6 +134,8 @@ impl Write {
                 .execute(&mut self.db)
                 .await?;
         }
-        db::commit(self.db).await.map(|()| answer)
+        let committed = db::commit(self.db).await;
+        self.engine.0.writes.fetch_add(1, std::sync::atomic::Ordering::SeqCst);
+        committed.map(|()| answer)
     }
 }

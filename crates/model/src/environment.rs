@@ -210,8 +210,8 @@ pub struct LastMoved {
 
 impl Environment {
     /// An environment before its creation, which is its revision 0.
-    pub fn unborn(server_id: &str, project: &Name, name: Name) -> Self {
-        let (id, pins) = (environment_id(server_id, project, &name), Pins::new());
+    pub fn unborn(identity: &str, project: &Name, name: Name) -> Self {
+        let (id, pins) = (environment_id(identity, project, &name), Pins::new());
         let summary = EnvironmentSummary { name, id, revision: -1, state: state(&pins), settings: Settings::default() };
         Self { summary, attributes: Attributes::new(), pins, last_moved: LastMoved::default() }
     }
@@ -243,8 +243,8 @@ pub fn state_of<'a>(pins: impl Iterator<Item = (&'a Name, Digest)>) -> Digest {
 }
 
 /// No part can hold a line end, so no two triples give one text.
-fn environment_id(server_id: &str, project: &Name, name: &Name) -> String {
-    let listing = format!("pinion-environment 1\n{server_id}\n{project}\n{name}\n");
+pub fn environment_id(identity: &str, project: &Name, name: &Name) -> String {
+    let listing = format!("pinion-environment 1\n{identity}\n{project}\n{name}\n");
     blake3::hash(listing.as_bytes()).to_hex()[..ID_DIGITS].to_owned()
 }
 

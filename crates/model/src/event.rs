@@ -191,7 +191,7 @@ impl fmt::Display for Limit {
 }
 
 /// The actions of events that make no revision. Each is written `FAMILY` or `FAMILY.WHAT`.
-const OTHER_ACTIONS: [(&str, &[&str]); 16] = [
+const OTHER_ACTIONS: [(&str, &[&str]); 17] = [
     ("request", &["create", "approve", "reject", "withdraw", "comment", "stale", "refuse"]),
     ("check", &["passed", "failed"]),
     ("block", &["add", "remove"]),
@@ -207,6 +207,7 @@ const OTHER_ACTIONS: [(&str, &[&str]); 16] = [
     ("project", &["create"]),
     ("sign_in", &["refuse"]),
     ("token", &["create", "revoke", "recover"]),
+    ("data", &["backup", "collect", "move", "repair", "restore"]),
     ("user", &["add", "invite", "password", "emails", "link", "disable", "enable"]),
 ];
 

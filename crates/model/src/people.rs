@@ -26,6 +26,16 @@ pub struct User {
 }
 
 impl User {
+    pub fn require_can_sign_in(&self) -> crate::Result<()> {
+        if !self.service && !self.disabled {
+            return Ok(());
+        }
+        Err(crate::Error::invalid(format!("{} is disabled or a service account, and cannot sign in.", self.name))
+            .remedy("See `pinion user list`."))
+    }
+}
+
+impl User {
     /// What sort of account it is, in a word or two.
     pub fn standing(&self) -> &'static str {
         match self {

@@ -84,6 +84,8 @@ pub struct Version {
     /// Those of `environments` that only inherit it.
     pub inherited_in: Vec<Name>,
     pub block: Option<Block>,
+    /// When its files were collected, if they were.
+    pub collected_at: Option<Time>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

@@ -1,8 +1,10 @@
 //! Projects, their environments, and the matrix.
 
-use std::sync::Arc;
-
 use axum::{Json, extract::State, http::StatusCode};
+use axum::{
+    http::{HeaderValue, header},
+    response::{IntoResponse, Response},
+};
 use pinion_engine::Engine;
 use pinion_model::{
     Name,
@@ -119,8 +121,19 @@ async fn get_environment(
     engine: State<Engine>,
     Path(it): Path<InEnvironment>,
     Query(when): Query<At>,
-) -> Answer<Arc<Environment>> {
-    Ok(Json(engine.environment(&actor, &it.project, &EnvironmentAt { name: it.environment, at: when.at }).await?))
+) -> Result<Response, Problem> {
+    if when.at.is_some() {
+        return Ok(Json(
+            engine.environment(&actor, &it.project, &EnvironmentAt { name: it.environment, at: when.at }).await?,
+        )
+        .into_response());
+    }
+    let current = engine.current_environment(&actor, &it.project, &it.environment).await?;
+    let headers = [
+        (header::CONTENT_TYPE, HeaderValue::from_static("application/json")),
+        (header::ETAG, super::etag::of(current.hash)),
+    ];
+    Ok((headers, current.json.clone()).into_response())
 }
 
 /// List an environment's revisions, newest first

@@ -7,6 +7,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use pinion_model::FileHash;
 
 pub async fn conditional_get(request: Request, next: Next) -> Response {
     let (is_get, held) = (request.method() == Method::GET, request.headers().get(header::IF_NONE_MATCH).cloned());
@@ -14,12 +15,13 @@ pub async fn conditional_get(request: Request, next: Next) -> Response {
     if !is_get || response.status() != StatusCode::OK {
         return response;
     }
-    if response.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json") {
+    let is_json = response.headers().get(header::CONTENT_TYPE).is_some_and(|value| value == "application/json");
+    if is_json && !response.headers().contains_key(header::ETAG) {
         let (mut head, body) = response.into_parts();
         let Ok(bytes) = axum::body::to_bytes(body, usize::MAX).await else {
             return StatusCode::INTERNAL_SERVER_ERROR.into_response();
         };
-        head.headers.insert(header::ETAG, tag(&blake3::hash(&bytes).to_hex()[..32]));
+        head.headers.insert(header::ETAG, of(FileHash::of(&bytes)));
         response = Response::from_parts(head, Body::from(bytes));
     }
     response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("private, no-cache"));
@@ -29,6 +31,10 @@ pub async fn conditional_get(request: Request, next: Next) -> Response {
         }
         _ => response,
     }
+}
+
+pub fn of(body: FileHash) -> HeaderValue {
+    tag(&body.to_string()[..32])
 }
 
 /// Weak, because compression may change the bytes.

@@ -26,7 +26,7 @@ use pinion_engine::Engine;
 use pinion_model::{Code, Error};
 use utoipa_axum::router::OpenApiRouter;
 
-use self::problem::Problem;
+pub use self::{extract::Caller, problem::Problem};
 
 const PREFIX: &str = "/api/v1";
 

@@ -35,8 +35,8 @@ pub async fn refuse_unknown(
     request: Request,
     next: Next,
 ) -> Result<Response, Problem> {
-    let operation = (request.method().to_string(), openapi::documented_path(path.as_str()));
-    if let Some((known, query)) = known.get(&operation).zip(request.uri().query())
+    if let Some(query) = request.uri().query()
+        && let Some(known) = known.get(&(request.method().to_string(), openapi::documented_path(path.as_str())))
         && let Some((name, _)) =
             url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| !known.iter().any(|it| it == name))
     {

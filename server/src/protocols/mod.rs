@@ -22,16 +22,16 @@ pub const GZIP: &str = "application/gzip";
 #[derive(Clone)]
 struct Tools {
     engine: Engine,
-    public_origin: Option<String>,
+    site: pinion_app::Site,
 }
 
-pub fn router(engine: Engine, public_origin: Option<String>) -> Router {
+pub fn router(engine: Engine, site: pinion_app::Site) -> Router {
     Router::new()
         .route("/chef/{project}/{environment}/repository.tar.gz", get(chef_repository))
         .merge(chef::routes())
         .merge(helm::routes())
         .merge(terraform::routes())
-        .with_state(Tools { engine, public_origin })
+        .with_state(Tools { engine, site })
 }
 
 /// An error as plain text. It is in the status line too, which is all that Helm and Terraform show.

@@ -23,8 +23,7 @@ pub fn routes() -> Router<Tools> {
 }
 
 fn lead_to(link: &ModuleLink, rest: &str, tools: &Tools, headers: &HeaderMap) -> Answer {
-    let address =
-        format!("{}/terraform-archives/{}/{rest}", pinion_app::origin(tools.public_origin.as_deref(), headers), link.0);
+    let address = format!("{}/terraform-archives/{}/{rest}", pinion_app::origin(&tools.site, headers), link.0);
     Ok((StatusCode::NO_CONTENT, [("x-terraform-get", address)]).into_response())
 }
 

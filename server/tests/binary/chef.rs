@@ -2,7 +2,7 @@
 
 use crate::harness::*;
 
-/// With the keys of `admin` and of the manager `release`, and a second process on the same data.
+/// With the keys of `admin` and of the manager `release`, and on PostgreSQL a second replica.
 fn replay(script: &str) {
     let database = std::env::var("PINION_TEST_POSTGRES").ok().map(|server| {
         let name =
@@ -14,10 +14,10 @@ fn replay(script: &str) {
     let server = Server::start_with(&storage).with_cookbooks();
     let data = server.path("pinion-data");
     let replica =
-        Server::serve(tempfile::tempdir().unwrap(), &[&storage[..], &["--data", data.to_str().unwrap()]].concat());
+        database.is_some().then(|| server.beside(&[&storage[..], &["--data", data.to_str().unwrap()]].concat()));
     let start = "pinion 'user add release --role manager'\nregister 'admin'\nregister 'release'";
     server.write("replay.rb", format!("{}\n{start}\n{script}", include_str!("../chef/client.rb")));
-    server.sh(&format!("REPLICA_URL={} ruby replay.rb", replica.url)).ok();
+    server.sh(&format!("REPLICA_URL={} ruby replay.rb", replica.as_ref().unwrap_or(&server).url)).ok();
 }
 
 #[test]

@@ -4,8 +4,12 @@ use std::{
     fs,
     io::Write,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Child, Command, ExitStatus, Stdio},
+    time::{Duration, Instant},
 };
+
+pub use rustix::process::Signal;
+use rustix::process::{Pid, kill_process};
 
 pub use serde_json::{Value, json};
 
@@ -14,6 +18,7 @@ pub const PROJECT: &str = "/api/v1/projects/default";
 
 pub struct Server {
     process: Child,
+    arguments: Vec<String>,
     pub url: String,
     /// What it said when it was ready.
     pub ready: Value,
@@ -26,6 +31,9 @@ impl Drop for Server {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
+        if std::thread::panicking() {
+            self.log().lines().filter(|line| line.contains("ERROR")).take(20).for_each(|line| eprintln!("{line}"));
+        }
     }
 }
 
@@ -77,6 +85,8 @@ pub fn isolated(program: &str, home: &Path) -> Command {
     command.env_clear().env("PATH", path).env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(home);
     // Terraform would otherwise ask its makers for news.
     command.env("CHECKPOINT_DISABLE", "1");
+    // Without keys, an S3 client would ask a cloud's metadata address for some.
+    command.env("AWS_ACCESS_KEY_ID", "pinion").env("AWS_SECRET_ACCESS_KEY", "throw-away");
     for who in ["AUTHOR", "COMMITTER"] {
         command.env(format!("GIT_{who}_NAME"), "dev").env(format!("GIT_{who}_EMAIL"), "dev@example.test");
     }
@@ -100,20 +110,68 @@ impl Answer {
     }
 }
 
+/// Waits for what happens by itself.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < Duration::from_secs(120), "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// A write past a limit on file size then fails as on a full disk, where its signal would end the process.
+fn launch(folder: &Path, arguments: &[String]) -> (Child, Value) {
+    let log = fs::File::options().create(true).append(true).open(folder.join("server.log")).unwrap();
+    let mut process = isolated("bash", folder)
+        .env("TMPDIR", folder)
+        .args(["-c", r#"trap '' XFSZ; exec pinion serve --json --listen 127.0.0.1:0 "$@""#, "pinion"])
+        .args(arguments)
+        .stdout(Stdio::piped())
+        .stderr(log)
+        .spawn()
+        .unwrap();
+    let ready = serde_json::Deserializer::from_reader(process.stdout.take().unwrap()).into_iter().next();
+    let ready = ready.unwrap_or_else(|| panic!("{}", fs::read_to_string(folder.join("server.log")).unwrap()));
+    (process, ready.unwrap())
+}
+
 impl Server {
     pub fn serve(folder: tempfile::TempDir, arguments: &[&str]) -> Self {
-        let mut command = isolated("pinion", folder.path());
-        command.env("TMPDIR", folder.path());
-        let mut process = command
-            .args(["serve", "--json", "--listen", "127.0.0.1:0"])
-            .args(arguments)
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let ready: Value =
-            serde_json::Deserializer::from_reader(process.stdout.take().unwrap()).into_iter().next().unwrap().unwrap();
+        let arguments = Vec::from_iter(arguments.iter().map(ToString::to_string));
+        let (process, ready) = launch(folder.path(), &arguments);
         let [url, token] = ["url", "token"].map(|key| ready[key].as_str().unwrap_or_default().to_owned());
-        Self { process, url, ready, token, folder }
+        Self { process, arguments, url, ready, token, folder }
+    }
+
+    /// Another server in a folder of its own, with this one's token.
+    pub fn beside(&self, arguments: &[&str]) -> Self {
+        let mut other = Self::serve(tempfile::tempdir().unwrap(), arguments);
+        other.token = self.token.clone();
+        other
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    pub fn wait_for_exit(&mut self) -> ExitStatus {
+        self.process.wait().unwrap()
+    }
+
+    /// After it was told to end. It gets another port.
+    pub fn restart(&mut self) {
+        self.wait_for_exit();
+        (self.process, self.ready) = launch(self.folder.path(), &self.arguments);
+        self.url = self.ready["url"].as_str().unwrap().into();
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.path("server.log")).unwrap_or_default()
     }
 
     /// With the environments `staging` and, after it, `production`.
@@ -156,27 +214,48 @@ impl Server {
 
     /// Runs shell commands as `admin`, stopping at the first that fails.
     pub fn sh(&self, script: &str) -> Ran {
-        let mut command = isolated("bash", self.folder.path());
-        run(
-            command
-                .env("PINION_URL", &self.url)
-                .env("PINION_TOKEN", &self.token)
-                .args(["-e", "-o", "pipefail", "-c", script]),
-            "",
-        )
+        run(self.command("bash").args(["-e", "-o", "pipefail", "-c", script]), "")
+    }
+
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = isolated(program, self.folder.path());
+        command.env("PINION_URL", &self.url).env("PINION_TOKEN", &self.token);
+        command
     }
 
     pub fn http(&self, method: &str, path: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
+        self.try_http(method, path, headers, body).unwrap()
+    }
+
+    fn try_http(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: impl AsRef<[u8]>,
+    ) -> Result<Answer, ureq::Error> {
         let agent: ureq::Agent =
             ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build().into();
         let request = ureq::http::Request::builder().method(method).uri(format!("{}{path}", self.url));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
-        let (head, mut body) = agent.run(request.body(body.as_ref()).unwrap()).unwrap().into_parts();
+        let (head, mut body) = agent.run(request.body(body.as_ref()).unwrap())?.into_parts();
         // A stream of events has no end to read to.
         let is_endless = body.mime_type() == Some("text/event-stream");
-        let text =
-            if is_endless { String::new() } else { String::from_utf8_lossy(&body.read_to_vec().unwrap()).into() };
-        Answer { status: head.status.as_u16(), headers: head.headers, text }
+        let text = if is_endless { String::new() } else { String::from_utf8_lossy(&body.read_to_vec()?).into() };
+        Ok(Answer { status: head.status.as_u16(), headers: head.headers, text })
+    }
+
+    /// Posts within the project, under an idempotency key. An error means that no answer came.
+    pub fn post_once(&self, key: &str, path: &str, body: &Value) -> Result<Answer, ureq::Error> {
+        let headers = [("authorization", &*format!("Bearer {}", self.token)), ("idempotency-key", key)];
+        self.try_http("POST", &format!("{PROJECT}{path}"), &headers, body.to_string())
+    }
+
+    /// Every item of a list that comes in pages.
+    pub fn list(&self, path: &str) -> Vec<Value> {
+        let first = self.get(&format!("{path}?limit=200"));
+        let next = |page: &Value| Some(self.get(&format!("{path}?limit=200&cursor={}", page["next"].as_str()?)));
+        std::iter::successors(Some(first), next).flat_map(|page| page["items"].as_array().unwrap().clone()).collect()
     }
 
     pub fn api_as(&self, token: &str, method: &str, path: &str, body: impl AsRef<[u8]>) -> Answer {

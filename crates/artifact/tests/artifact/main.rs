@@ -1,6 +1,7 @@
 mod diff;
 mod digest;
 mod files;
+mod fuzz;
 mod kinds;
 mod metadata;
 

@@ -21,9 +21,10 @@ use pinion_model::{
 };
 
 use crate::{
-    Actor, Engine, blobs, blocking,
+    Actor, Engine, blocking,
     db::{Connection, Rows},
     kinds::require_contents,
+    storage::blobs,
 };
 
 pub type Content = BoxStream<'static, Result<Bytes>>;
@@ -33,6 +34,12 @@ type Framing = fn(&File, &[u8]) -> Result<(Vec<u8>, bool, &'static [u8])>;
 
 pub(crate) fn piece(bytes: impl Into<Bytes>) -> Content {
     stream::iter([Ok(bytes.into())]).boxed()
+}
+
+/// Once an answer has begun, a failure can only cut it off. So one that comes at the start is told as an error.
+pub(super) async fn started(mut content: Content) -> Result<Content> {
+    let first = content.try_next().await?;
+    Ok(stream::iter(first.map(Ok)).chain(content).boxed())
 }
 
 fn as_tar_entry(file: &File, content: &[u8]) -> Result<(Vec<u8>, bool, &'static [u8])> {
@@ -87,7 +94,8 @@ impl Engine {
         }
         let files =
             sizes.into_iter().map(|(hash, size)| File { path: String::new(), file_type: FileType::Plain, hash, size });
-        Ok(self.framed(files.collect(), |file, _| Ok((file.size.to_be_bytes().into(), true, &[]))))
+        drop(db);
+        started(self.framed(files.collect(), |file, _| Ok((file.size.to_be_bytes().into(), true, &[])))).await
     }
 
     /// `made` are further files, which are not stored. The same files always give the same bytes.
@@ -112,7 +120,8 @@ impl Engine {
     /// Holds a connection only while it reads the batch, so a slow client ties up nothing.
     async fn framed_batch(self, files: Vec<File>, framing: Framing) -> Result<Content> {
         let hashes: Vec<_> = files.iter().map(|file| file.hash).collect();
-        let small = blobs::read_small(&mut *self.0.database.connection().await?, hashes.into_iter()).await?;
+        let small = self.read_small(&mut *self.0.database.connection().await?, hashes.into_iter()).await?;
+        self.require_sound(blobs::large(&Vec::from_iter(files.iter().map(|it| (it.hash, it.size))))).await?;
         let (mut parts, mut ready) = (Vec::new(), Vec::new());
         for file in files {
             let content = small.get(&file.hash);
@@ -135,7 +144,7 @@ impl Engine {
         db: &mut Connection,
         hashes: Vec<FileHash>,
     ) -> Result<HashMap<FileHash, Bytes>> {
-        let mut contents = blobs::read_small(db, hashes.iter().copied()).await?;
+        let mut contents = self.read_small(db, hashes.iter().copied()).await?;
         for hash in hashes {
             if let std::collections::hash_map::Entry::Vacant(place) = contents.entry(hash) {
                 place.insert(self.read_whole(db, hash).await?);
@@ -156,7 +165,7 @@ impl Engine {
     pub(crate) async fn with_sizes(&self, db: &mut Connection, entries: Vec<Entry>) -> Result<Vec<File>> {
         let sizes = blobs::sizes(db, Vec::from_iter(entries.iter().map(|entry| entry.hash)).into_iter()).await?;
         let file = |Entry { path, file_type, hash }| {
-            Ok(File { path, file_type, hash, size: *sizes.get(&hash).ok_or_else(|| blobs::corrupt(hash))? })
+            Ok(File { path, file_type, hash, size: *sizes.get(&hash).ok_or_else(|| self.found_damaged(hash))? })
         };
         entries.into_iter().map(file).collect()
     }

@@ -7,7 +7,7 @@ use pinion_model::{
 };
 
 use super::between;
-use crate::{Actor, Engine, blobs, blocking};
+use crate::{Actor, Engine, blocking};
 
 impl Engine {
     pub async fn diff(&self, actor: &Actor, project: &Name, request: &DiffRequest) -> Result<Diff> {
@@ -35,11 +35,8 @@ impl Engine {
             pairs.retain(|pair| diff::concerns(pair, path) || pair.1.is_none());
             pairs.sort_by_key(|pair| !diff::concerns(pair, path));
         }
-        let wanted: Vec<_> = diff::to_read(&pairs).into_iter().map(|file| (file.hash, file.size)).collect();
-        let mut contents = blobs::read_small(&mut db, wanted.iter().map(|(hash, _)| *hash)).await?;
-        for (hash, _) in wanted.iter().filter(|(_, size)| *size > blobs::MAX_SMALL) {
-            contents.insert(*hash, self.read_whole(&mut db, *hash).await?);
-        }
+        let contents =
+            self.read_all(&mut db, diff::to_read(&pairs).into_iter().map(|file| file.hash).collect()).await?;
         drop(db);
         let mut files = blocking(move || Ok(diff::compare(pairs, &contents))).await?;
         files.retain(|file| path.as_ref().is_none_or(|path| file.path() == path));

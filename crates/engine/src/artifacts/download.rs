@@ -6,8 +6,8 @@ use pinion_model::{
     version::{File, Resolved},
 };
 
-use super::{Content, piece};
-use crate::{Actor, Engine, blobs};
+use super::{Content, contents::started, piece};
+use crate::{Actor, Engine, storage::blobs};
 
 pub struct Download {
     pub digest: Digest,
@@ -19,7 +19,7 @@ impl Engine {
     /// The version as a tar archive. One version always gives the same bytes.
     pub async fn download(&self, actor: &Actor, project: &Name, reference: &Reference) -> Result<Download> {
         let (version, files) = self.readable_files(actor, project, reference).await?;
-        Ok(Download { digest: version.push.digest, content: self.tar(files, Vec::new())? })
+        Ok(Download { digest: version.push.digest, content: started(self.tar(files, Vec::new())?).await? })
     }
 
     /// One file of a version. A link gives its target.
@@ -36,7 +36,7 @@ impl Engine {
         })?;
         let content = match file.size {
             ..=blobs::MAX_SMALL => piece(self.read_whole(&mut *self.0.database.connection().await?, file.hash).await?),
-            _ => self.read_large(file.hash, file.size),
+            _ => started(self.read_large(file.hash, file.size)).await?,
         };
         Ok((file.clone(), Download { digest: version.push.digest, content }))
     }

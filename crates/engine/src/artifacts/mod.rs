@@ -1,5 +1,6 @@
 //! Reading artifacts and their versions.
 
+mod collected;
 mod commits;
 mod contents;
 mod diff;
@@ -17,6 +18,7 @@ use pinion_model::{
 };
 
 pub(crate) use self::{
+    collected::{collected, require_kept},
     commits::{MAX_PUSHES, between},
     contents::{gzip, piece},
     resolve::resolve,

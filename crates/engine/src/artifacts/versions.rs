@@ -1,7 +1,7 @@
 //! An artifact's versions, and one version in full.
 
 use pinion_model::{
-    Digest, Error, Name, Result,
+    Digest, Error, Name, Result, Time,
     page::{Page, Paging},
     provenance::{Fetched, Imported, Scm},
     reference::Reference,
@@ -15,7 +15,7 @@ use crate::{
     project::ProjectView,
 };
 
-type FirstPush = (Push, Json<Option<Scm>>, Json<Option<Fetched>>, Json<Option<Imported>>);
+type FirstPush = (Push, Json<Option<Scm>>, Json<Option<Fetched>>, Json<Option<Imported>>, Option<Time>);
 
 const NEWEST_SHOWN: i64 = 100;
 
@@ -33,7 +33,7 @@ async fn versions(
     let query = project.readable(concat!(
         "SELECT",
         push_columns!("p"),
-        ", p.scm, p.source, p.imported FROM versions AS v CROSS JOIN pushes AS p
+        ", p.scm, p.source, p.imported, v.collected_at FROM versions AS v CROSS JOIN pushes AS p
          WHERE v.project = $1 AND v.artifact = $3 AND p.project = $1 AND p.artifact = $3 AND p.number = v.first_push
            AND lower(p.digest || ' ' || p.creator || ' ' || COALESCE(p.label, '') || ' ' || COALESCE(p.changed_in, '') || ' '
                      || COALESCE(p.seen_branch, '') || ' ' || COALESCE(p.subject, '')) LIKE lower($4) ESCAPE '!'
@@ -59,7 +59,7 @@ async fn versions(
     let blocks =
         crate::blocks::of(db, &project.name, &first_pushes.iter().map(|(push, ..)| (artifact, push.digest)).collect())
             .await?;
-    let version = |(push, Json(scm), Json(source), Json(imported)): FirstPush| {
+    let version = |(push, Json(scm), Json(source), Json(imported), collected_at): FirstPush| {
         let Push { digest, version_number, label, dependencies, pushed_at: created_at, creator, .. } = push;
         let pinning = pins.iter().filter(|(_, pinned, _)| *pinned == digest);
         let environments = pinning.clone().map(|(environment, ..)| environment.clone()).collect();
@@ -79,6 +79,7 @@ async fn versions(
             environments,
             inherited_in,
             block,
+            collected_at,
         }
     };
     Ok(first_pushes.into_iter().map(version).collect())
@@ -139,12 +140,14 @@ impl Engine {
             is_readable!(push "p"),
             "ORDER BY p.number DESC LIMIT $5"
         ));
+        let version = version.ok_or_else(|| Error::internal(format!("the version of {reference} is missing")))?;
+        let files = if version.collected_at.is_some() { Vec::new() } else { self.files(&mut db, push.digest).await? };
         Ok(VersionDetail {
             kind: require_artifact(&mut db, &project, &artifact).await?.kind,
-            version: version.ok_or_else(|| Error::internal(format!("the version of {reference} is missing")))?,
+            version,
             needed_by: dependants(&mut db, &project, &artifact).await?,
             stays: stays(&mut db, &project, &artifact, push.digest).await?,
-            files: self.files(&mut db, push.digest).await?,
+            files,
             checks: crate::checks::latest(&mut db, &project, &artifact, push.digest).await?,
             pushes: pushes.bind(&artifact).bind(push.digest).bind(NEWEST_SHOWN).all(&mut db).await?,
             artifact,

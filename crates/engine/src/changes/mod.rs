@@ -8,6 +8,8 @@ mod holds;
 mod reviewed;
 mod store;
 
+use crate::artifacts::require_kept;
+use pinion_model::plan::Action;
 use pinion_model::{
     Code, Error, Name, Result, Time,
     plan::{self, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Subject, Submission},
@@ -88,6 +90,11 @@ pub(crate) async fn examine(
     now: Time,
 ) -> Result<()> {
     facts::check_terms(project, &evaluation.plan, now)?;
+    // A push brings its own files.
+    if evaluation.plan.action != Action::Push {
+        let versions = Vec::from_iter(evaluation.plan.pins().filter_map(|(_, pin)| Some((&pin.artifact, pin.to?))));
+        require_kept(db, project, &versions).await?;
+    }
     foresight::foresee(db, project, evaluation).await?;
     judge(db, project, &mut evaluation.plan, None, now).await
 }

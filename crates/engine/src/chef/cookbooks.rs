@@ -19,7 +19,7 @@ use pinion_model::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::{Actor, Content, Engine, blobs, db::Rows, delivery::chef_version, kinds};
+use crate::{Actor, Content, Engine, db::Rows, delivery::chef_version, kinds};
 
 /// Files, some 30 MB.
 const MAX_CACHED: usize = 200_000;
@@ -76,7 +76,7 @@ impl Engine {
         let mut db = self.0.database.connection().await?;
         let (manifest, (entries, _)) =
             (self.manifests(&mut db, &[push.digest]).await?.remove(0), self.plain_entries(&mut db, push.digest).await?);
-        let small = blobs::read_small(&mut db, Vec::from_iter(manifest.hashes()).into_iter()).await?;
+        let small = self.read_small(&mut db, Vec::from_iter(manifest.hashes()).into_iter()).await?;
         let (sized, kinds) = (self.with_sizes(&mut db, entries).await?, self.load_kinds(&mut db).await?);
         drop(db);
         let mut files = Vec::new();

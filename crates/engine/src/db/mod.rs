@@ -1,10 +1,15 @@
 //! SQLite and PostgreSQL behind one text of SQL. What differs between them is all in this file.
 
+mod copy;
 #[macro_use]
 mod query;
 mod values;
 
-use std::path::Path;
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use pinion_model::{Code, Error, Result};
 use sqlx::{
@@ -14,7 +19,8 @@ use sqlx::{
 };
 
 pub(crate) use self::{
-    query::{Columns, FromColumns, Query, sql},
+    copy::copy_tables,
+    query::{Columns, FromColumns, Query, sql, statements_run},
     values::{Json, Rows, json_text},
 };
 
@@ -24,6 +30,7 @@ pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
 const MIGRATIONS: &[(i64, &str)] = &[(1, include_str!("../../../../migrations/0001_schema.sql"))];
 const POSTGRES_MIGRATIONS: &[(i64, &str)] = &[(0, include_str!("../../../../migrations/postgres/0000_json_each.sql"))];
 
+pub(crate) const SQLITE_FILE: &str = "pinion.db";
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY";
 /// Every statement here is a few index look-ups, for which compiling it only costs time.
@@ -34,6 +41,8 @@ pub(crate) struct Database {
     writers: AnyPool,
     begin_read: &'static str,
     begin_write: &'static str,
+    /// SQLite's file, and a shared lock on its folder, by which a move can tell that something else has it open.
+    sqlite: Option<(PathBuf, File)>,
 }
 
 impl Database {
@@ -44,7 +53,7 @@ impl Database {
             None => {
                 let tuned =
                     |&(version, sql): &(i64, &str)| (version, sql.replace("/* WITHOUT ROWID */", "WITHOUT ROWID"));
-                (Self::sqlite(&data.join("pinion.db")).await?, MIGRATIONS.iter().map(tuned).collect())
+                (Self::sqlite(&data.join(SQLITE_FILE)).await?, MIGRATIONS.iter().map(tuned).collect())
             }
             Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
                 let all = POSTGRES_MIGRATIONS.iter().chain(MIGRATIONS).map(|&(version, sql)| (version, sql.into()));
@@ -61,20 +70,38 @@ impl Database {
     async fn sqlite(file: &Path) -> Result<Self> {
         let path = url::Url::from_file_path(file).map_err(|()| Error::io(file, "not an absolute path"))?;
         let url = format!("sqlite://{}?mode=rwc", path.path());
+        let folder = File::open(file.with_file_name("")).map_err(|cause| Error::io(file, cause))?;
+        folder
+            .try_lock_shared()
+            .map_err(|cause| Error::io(file, cause).remedy("It is being moved. Wait for that to end."))?;
         // SQLite takes one writer at a time, and makes the others sleep and poll. A queue wakes them at once.
         let writers =
             connect(&url, SQLITE_SETUP, AnyPoolOptions::new().max_connections(1).test_before_acquire(false)).await?;
         let readers =
             connect(&url, SQLITE_SETUP, AnyPoolOptions::new().max_connections(8).test_before_acquire(false)).await?;
-        Ok(Self { readers, writers, begin_read: "BEGIN", begin_write: "BEGIN IMMEDIATE" })
+        Ok(Self {
+            readers,
+            writers,
+            begin_read: "BEGIN",
+            begin_write: "BEGIN IMMEDIATE",
+            sqlite: Some((file.into(), folder)),
+        })
     }
 
     async fn postgres(url: &str) -> Result<Self> {
         // Two pools, so that writers who wait for a lock cannot use up the readers' connections.
-        let pool = |size| connect(url, POSTGRES_SETUP, AnyPoolOptions::new().max_connections(size));
+        // Every request reads first, so the readers' short patience is what makes an outage show at once.
+        let pool = |size, seconds| {
+            connect(
+                url,
+                POSTGRES_SETUP,
+                AnyPoolOptions::new().max_connections(size).acquire_timeout(Duration::from_secs(seconds)),
+            )
+        };
         Ok(Self {
-            readers: pool(10).await?,
-            writers: pool(6).await?,
+            readers: pool(10, 5).await?,
+            writers: pool(6, 30).await?,
+            sqlite: None,
             begin_read: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
             begin_write: "BEGIN ISOLATION LEVEL READ COMMITTED",
         })
@@ -108,6 +135,49 @@ impl Database {
         self.writers.begin_with(self.begin_write).await.map_err(failure)
     }
 
+    pub fn is_sqlite(&self) -> bool {
+        self.sqlite.is_some()
+    }
+
+    /// What SQLite finds wrong with its own file. PostgreSQL has its own tools for that.
+    pub async fn faults(&self, snapshot: &mut Connection) -> Result<Vec<String>> {
+        let found: Vec<String> =
+            if self.is_sqlite() { sql("PRAGMA integrity_check").all(snapshot).await? } else { Vec::new() };
+        Ok(found.into_iter().filter(|it| it != "ok").map(|it| format!("SQLite: {it}.")).collect())
+    }
+
+    /// PostgreSQL plans by statistics, which it would gather only a minute after a large copy.
+    pub async fn analyze(&self) -> Result<()> {
+        if self.is_sqlite() {
+            return Ok(());
+        }
+        sqlx::raw_sql("ANALYZE").execute(&self.writers).await.map(drop).map_err(failure)
+    }
+
+    fn sqlite_file(&self) -> Result<&(PathBuf, File)> {
+        self.sqlite.as_ref().ok_or_else(|| {
+            Error::invalid("The installation is on PostgreSQL already.")
+                .remedy("To take it to another database, back it up and restore that.")
+        })
+    }
+
+    /// From now on no other process can open it.
+    pub fn keep_to_itself(&self) -> Result<()> {
+        self.sqlite_file()?.1.try_lock().map_err(|_| {
+            Error::invalid("A server or another command is using the data folder.")
+                .remedy("Stop it first, as what it wrote from now on would be left behind.")
+        })
+    }
+
+    pub async fn retire(&self) -> Result<()> {
+        let (file, folder) = self.sqlite_file()?;
+        sqlx::raw_sql("PRAGMA wal_checkpoint(TRUNCATE)").execute(&self.writers).await.map_err(failure)?;
+        self.close().await;
+        fs::rename(file, file.with_extension("db.moved"))
+            .and_then(|()| folder.sync_all())
+            .map_err(|cause| Error::io(file, cause))
+    }
+
     pub async fn close(&self) {
         self.readers.close().await;
         self.writers.close().await;
@@ -129,11 +199,16 @@ pub(crate) async fn commit(transaction: Transaction) -> Result<()> {
 }
 
 fn failure(cause: sqlx::Error) -> Error {
-    match cause {
-        sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => {
-            tracing::error!("database: {cause}");
-            Error::new(Code::Unavailable, "The database does not answer.").remedy("Try again in a moment.")
-        }
-        cause => Error::internal(format!("database: {cause}")),
-    }
+    let code = cause.as_database_error().and_then(|it| it.code()).unwrap_or_default();
+    // PostgreSQL's codes have five characters. SQLite's are numbers, with the class in the lowest byte.
+    let sqlite_class = code.parse::<u16>().ok().filter(|_| code.len() < 5).map(|it| it & 0xff);
+    let detail = match (&cause, sqlite_class, code.get(..2).filter(|_| code.len() == 5)) {
+        (_, Some(10 | 13), _) | (_, _, Some("53" | "58")) => "The database's disk is full, or has failed.",
+        (sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed, ..)
+        | (_, Some(5), _)
+        | (_, _, Some("08" | "25" | "40" | "57")) => "The database is busy, or does not answer.",
+        _ => return Error::internal(format!("database: {cause}")),
+    };
+    tracing::error!("database: {cause}");
+    Error::new(Code::Unavailable, detail).remedy("Try again in a moment. The server's log has the cause.")
 }

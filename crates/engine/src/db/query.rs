@@ -6,12 +6,20 @@ use sqlx::{
     Any, Decode, Row, Type,
     any::{AnyArguments, AnyRow},
 };
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{Connection, failure, values::Parameter};
 
 pub(crate) type RawQuery = sqlx::query::Query<'static, Any, AnyArguments>;
 
 pub(crate) struct Query(RawQuery);
+
+static STATEMENTS: AtomicU64 = AtomicU64::new(0);
+
+/// How many statements this process has run.
+pub fn statements_run() -> u64 {
+    STATEMENTS.load(Ordering::Relaxed)
+}
 
 pub(crate) fn sql(text: &'static str) -> Query {
     Query(sqlx::query(text))
@@ -24,10 +32,12 @@ impl Query {
 
     /// Answers how many rows it changed.
     pub async fn execute(self, connection: &mut Connection) -> Result<u64> {
+        STATEMENTS.fetch_add(1, Ordering::Relaxed);
         Ok(self.0.execute(connection).await.map_err(failure)?.rows_affected())
     }
 
     pub async fn all<T: FromColumns>(self, connection: &mut Connection) -> Result<Vec<T>> {
+        STATEMENTS.fetch_add(1, Ordering::Relaxed);
         let (mut rows, mut all) = (self.0.fetch(connection), Vec::new());
         while let Some(row) = rows.try_next().await.map_err(failure)? {
             all.push(Columns { row: &row, index: 0 }.take()?);

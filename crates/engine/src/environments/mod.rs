@@ -19,6 +19,7 @@ use pinion_model::{
     reference::{EnvironmentAt, LATEST},
 };
 
+pub use self::cache::Current;
 pub(crate) use self::{
     cache::Cache,
     history::{latest_change, load_revision, revision_columns},
@@ -37,6 +38,18 @@ impl Engine {
     pub async fn environment(&self, actor: &Actor, project: &Name, which: &EnvironmentAt) -> Result<Arc<Environment>> {
         let (mut db, project) = self.read(actor, project).await?;
         load_at(&mut db, &project, project.environment(&which.name, Right::Read, "read")?, which.at).await
+    }
+
+    /// As [`Engine::environment`] is now, ready to send. Every machine asks for this, again and again.
+    pub async fn current_environment(&self, actor: &Actor, project: &Name, name: &Name) -> Result<Arc<Current>> {
+        let load = async {
+            let it = self.environment(actor, project, &EnvironmentAt { name: name.clone(), at: None }).await?;
+            Ok(self.0.environments.as_json(&it))
+        };
+        match actor.rights.allow(Right::Read, &Scope::environment(project, name)) {
+            true => self.0.current.get(self, (project.clone(), name.clone()), load).await,
+            false => load.await,
+        }
     }
 
     pub async fn compare(&self, actor: &Actor, project: &Name, request: &ComparisonRequest) -> Result<Comparison> {
@@ -114,7 +127,7 @@ pub(crate) async fn create(
     settings: Settings,
 ) -> Result<Environment> {
     let mut before = load_current(&mut write.db, project, project.find(&Name::default_environment())).await?;
-    before.insert(name.clone(), Environment::unborn(&write.engine.0.server_id, &project.name, name.clone()).into());
+    before.insert(name.clone(), Environment::unborn(&write.engine.0.identity, &project.name, name.clone()).into());
     let draft = Draft::new(Action::Create, None, vec![Proposal::chosen(&name, Wish::Settings(settings))]);
     let mut evaluation = changes::evaluate(&mut write.db, project, draft, &before).await?;
     changes::examine(&mut write.db, project, &mut evaluation, write.now).await?;

@@ -138,8 +138,18 @@ impl Actor {
 
 impl Engine {
     pub async fn actor_of_token(&self, token: &str) -> Result<Actor> {
-        let rows = sql(select_by_token!("hash")).bind(secret::hash(token)).bind(self.now());
-        Actor::from_rows(rows.all(&mut *self.0.database.connection().await?).await?)
+        let (hash, now) = (secret::hash(token), self.now());
+        let load = async || {
+            Actor::from_rows(
+                sql(select_by_token!("hash"))
+                    .bind(hash)
+                    .bind(now)
+                    .all(&mut *self.0.database.connection().await?)
+                    .await?,
+            )
+        };
+        let actor = self.0.actors.get(self, hash, load()).await?;
+        if actor.token_expires_at.is_some_and(|expiry| expiry <= now) { load().await } else { Ok(actor) }
     }
 
     /// `name` must come from a session that [`Engine::sign_in`] or a link started.

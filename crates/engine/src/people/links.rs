@@ -75,10 +75,7 @@ impl Engine {
         let user = self.write(actor, None, ("invite", name), |mut write| async move {
             require_server_admin(&write.actor, "invite people")?;
             let user = load_user(&mut write.db, &write.actor, name).await?;
-            if user.service || user.disabled {
-                return Err(Error::invalid(format!("{name} is disabled or a service account, and cannot sign in."))
-                    .remedy("See `pinion user list`."));
-            }
+            user.require_can_sign_in()?;
             *made = Some(link_path(&create_link(&mut write, &LinkPurpose::Invitation(name.clone())).await?));
             write.record(
                 "user.invite",
@@ -118,7 +115,7 @@ impl Engine {
         self.purpose_of(&mut write.db, secret).await?;
         match purpose {
             LinkPurpose::Setup => insert_first_admin(&mut write, &name, hash).await?,
-            _ => set_password(&mut write, hash).await?,
+            _ => set_password(&mut write, &name, hash).await?,
         }
         write.commit(name).await
     }

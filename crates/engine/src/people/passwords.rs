@@ -125,6 +125,15 @@ impl Engine {
         write.commit(name).await
     }
 
+    /// Only for whoever holds the data folder. It ends the person's sessions.
+    pub async fn recover_password(&self, name: &Name, password: &str) -> Result<()> {
+        let hash = self.hash_new_password(Some(password)).await?;
+        let mut write = self.write_as(Actor::system(), None).await?;
+        super::users::load_user(&mut write.db, &write.actor, name).await?.require_can_sign_in()?;
+        set_password(&mut write, name, hash).await?;
+        write.commit(()).await
+    }
+
     /// Sets the actor's own password, and ends all their sessions.
     pub async fn change_password(&self, actor: &Actor, change: &PasswordChange) -> Result<()> {
         actor.require_unlimited("set a password")?;
@@ -153,7 +162,7 @@ impl Engine {
             })?;
         }
         self.write(actor, None, "change password", |mut write| async move {
-            set_password(&mut write, hash).await?;
+            set_password(&mut write, &actor.name, hash).await?;
             write.commit(()).await
         })
         .await
@@ -168,12 +177,14 @@ async fn forget_attempts(write: &mut Write, name: &Name) -> Result<()> {
         .map(drop)
 }
 
-/// Of the write's own actor.
-pub(super) async fn set_password(write: &mut Write, hash: Option<String>) -> Result<()> {
-    let name = write.actor.name.clone();
-    sql("UPDATE users SET password_hash = $2 WHERE name = $1").bind(&name).bind(hash).execute(&mut write.db).await?;
-    end_sessions_and_invitations(&mut write.db, &name).await?;
-    forget_attempts(write, &name).await?;
-    write.record("user.password", format!("{name} set a password"), ());
+pub(super) async fn set_password(write: &mut Write, name: &Name, hash: Option<String>) -> Result<()> {
+    sql("UPDATE users SET password_hash = $2 WHERE name = $1").bind(name).bind(hash).execute(&mut write.db).await?;
+    end_sessions_and_invitations(&mut write.db, name).await?;
+    forget_attempts(write, name).await?;
+    let summary = match write.actor.is_system() {
+        true => format!("Someone who holds the data folder set the password of {name}"),
+        false => format!("{name} set a password"),
+    };
+    write.record("user.password", summary, ());
     Ok(())
 }

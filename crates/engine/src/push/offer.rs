@@ -11,9 +11,9 @@ use pinion_model::{
 use super::{check_names, order::current_pins, target};
 use crate::{
     Actor, Engine,
-    artifacts::readable_pushes,
     db::{Connection, Rows},
     project::ProjectView,
+    storage::damage,
 };
 
 impl Engine {
@@ -37,16 +37,16 @@ impl Engine {
         let offered = offer.artifacts.iter().map(|it| (it, Digest::of(&it.manifest)));
         let changing: Vec<_> =
             offered.filter(|(it, digest)| pins.get(&it.name).is_none_or(|pin| !pin.is_already(*digest))).collect();
+        let damaged = damage::wanted_of(&mut db, offer.artifacts.iter().map(|it| &*it.manifest)).await?;
         if changing.is_empty() {
-            return Ok(Wanted { missing: Vec::new(), changing: Vec::new() });
+            return Ok(Wanted { missing: damaged, changing: Vec::new() });
         }
 
-        let versions: Vec<_> = changing.iter().map(|(it, digest)| (&it.name, *digest, None)).collect();
-        let known = readable_pushes(&mut db, &project, &versions).await?;
+        let known =
+            known_versions(&mut db, &project, changing.iter().map(|(it, digest)| (&it.name, *digest)).collect())
+                .await?;
         let (mut manifests, mut files) = (BTreeSet::new(), BTreeSet::new());
-        for (artifact, digest) in
-            changing.iter().filter(|(it, digest)| !known.contains_key(&(it.name.clone(), *digest)))
-        {
+        for (artifact, digest) in changing.iter().filter(|(it, digest)| !known.contains(&(it.name.clone(), *digest))) {
             let manifest = Manifest::parse(&artifact.manifest).map_err(|error| error.within(&artifact.name))?;
             files.extend(manifest.entries().iter().map(|entry| entry.hash));
             manifests.insert(digest.manifest_hash());
@@ -54,6 +54,7 @@ impl Engine {
         let kinds = self.load_kinds(&mut db).await?;
         let here = readable_files(&mut db, &project, &kinds, files.iter().copied().collect()).await?;
         files.retain(|hash| !here.contains(hash));
+        files.extend(damaged);
 
         let mut previous = last_commits(&mut db, &project, changing.iter().map(|(it, _)| &it.name).collect()).await?;
         let changing = changing.iter().map(|(it, _)| {
@@ -63,6 +64,21 @@ impl Engine {
         });
         Ok(Wanted { missing: files.union(&manifests).copied().collect(), changing: changing.collect() })
     }
+}
+
+/// Those of `versions` that need only be named, as the server has them whole and the actor may read them.
+pub(super) async fn known_versions(
+    db: &mut Connection,
+    project: &ProjectView,
+    versions: Vec<(&Name, Digest)>,
+) -> Result<HashSet<(Name, Digest)>> {
+    let query = project.readable(concat!(
+        "SELECT v.artifact, v.digest FROM json_each($3) AS wanted CROSS JOIN versions AS v
+         WHERE v.project = $1 AND v.artifact = wanted.value ->> 0 AND v.digest = wanted.value ->> 1
+           AND v.collected_at IS NULL AND",
+        is_readable!(version "v")
+    ));
+    Ok(query.bind(Rows::of(versions)).all(db).await?.into_iter().collect())
 }
 
 /// A file is "already here" only if the actor may read it, so naming a hash reveals and obtains nothing.

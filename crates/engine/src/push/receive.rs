@@ -1,5 +1,6 @@
 //! Checks what a push brought. The server hashes, validates and reads metadata itself, and trusts no client's word.
 
+use crate::write::Write;
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -16,8 +17,8 @@ use pinion_artifact::{
 };
 use pinion_model::{Code, Digest, Error, FileHash, Name, Result, push::PushRequest, words::count};
 
-use super::offer::readable_files;
-use crate::{Actor, Engine, artifacts::readable_pushes, blobs, blocking, db::Connection};
+use super::offer::{known_versions, readable_files};
+use crate::{Actor, Engine, blocking, db::Connection, storage::blobs};
 
 pub(super) struct Received {
     pub spool: Arc<Spool>,
@@ -25,6 +26,21 @@ pub(super) struct Received {
     pub versions: HashMap<Name, NewVersion>,
     /// The spool's files that those versions use, with their sizes, in order of hash.
     pub files: Vec<(FileHash, u64)>,
+    /// The files that those versions use, and that were stored already.
+    elsewhere: BTreeSet<FileHash>,
+}
+
+impl Received {
+    /// Collection may have taken a file since it was looked for or uploaded. It cannot while `write` holds its lock.
+    pub async fn store_files(&self, write: &mut Write) -> Result<()> {
+        let still_here = blobs::sizes(&mut write.db, self.elsewhere.iter().copied()).await?.len();
+        if still_here < self.elsewhere.len() {
+            return Err(lacking(count(self.elsewhere.len() - still_here, "file")));
+        }
+        let store = &write.engine.0.large_files;
+        store.put_all(&self.spool, store.lacking(blobs::large(&self.files)).await?).await?;
+        blobs::insert(&mut write.db, &self.spool, &self.files).await
+    }
 }
 
 pub(super) struct NewVersion {
@@ -34,9 +50,12 @@ pub(super) struct NewVersion {
 
 type Named = (Name, Manifest);
 
-fn lacking(what: String) -> Error {
-    Error::new(Code::MissingFiles, format!("The push lacks {what}. A file may have changed while it was being sent."))
-        .remedy("Nothing was stored. Push again.")
+pub(super) fn lacking(what: String) -> Error {
+    Error::new(
+        Code::MissingFiles,
+        format!("The push lacks {what}. A file may have changed, or been collected, meanwhile."),
+    )
+    .remedy("Nothing was stored. Push again.")
 }
 
 impl Engine {
@@ -47,14 +66,15 @@ impl Engine {
         request: &PushRequest,
         spool: Arc<Spool>,
     ) -> Result<Received> {
+        if !request.dry_run {
+            self.repair(actor, &spool).await?;
+        }
         let (mut db, project) = self.read(actor, project).await?;
-        let named: Vec<_> = request.artifacts.iter().map(|it| (&it.name, it.digest, None)).collect();
-        let known = readable_pushes(&mut db, &project, &named).await?;
-        let unknown = request
-            .artifacts
-            .iter()
-            .map(|it| (it.name.clone(), it.digest))
-            .filter(|version| !known.contains_key(version));
+        let known =
+            known_versions(&mut db, &project, request.artifacts.iter().map(|it| (&it.name, it.digest)).collect())
+                .await?;
+        let unknown =
+            request.artifacts.iter().map(|it| (it.name.clone(), it.digest)).filter(|version| !known.contains(version));
         let manifests = manifests(&spool, unknown)?;
 
         let kinds = self.load_kinds(&mut db).await?;
@@ -74,13 +94,14 @@ impl Engine {
                 return Err(lacking(count(elsewhere.len() - here.len(), "file")));
             }
         }
-        let versions = describe(&mut db, &spool, &kinds, manifests).await?;
+        let versions = describe(self, &mut db, &spool, &kinds, manifests).await?;
         drop(db);
 
-        for (&hash, &size) in files.iter().filter(|(_, size)| **size > blobs::MAX_SMALL && !request.dry_run) {
-            self.store_large(&spool, hash, size).await?;
+        let received = Received { spool, versions, files: files.into_iter().collect(), elsewhere };
+        if !request.dry_run {
+            self.0.large_files.put_all(&received.spool, blobs::large(&received.files)).await?;
         }
-        Ok(Received { spool, versions, files: files.into_iter().collect() })
+        Ok(received)
     }
 }
 
@@ -107,6 +128,7 @@ fn manifests(spool: &Spool, versions: impl Iterator<Item = (Name, Digest)>) -> R
 /// Checks links and reads metadata. A file that was not sent is already stored; but which of those are needed shows only
 /// in the reading, so each round fetches what the one before asked for in vain.
 async fn describe(
+    engine: &Engine,
     db: &mut Connection,
     spool: &Arc<Spool>,
     kinds: &Kinds,
@@ -117,7 +139,7 @@ async fn describe(
     let mut wanted: Vec<FileHash> = links.filter(|hash| spool.size(*hash).is_none()).collect();
     while !unread.is_empty() {
         if !wanted.is_empty() {
-            let mut contents = blobs::read_small(db, wanted.iter().copied()).await?;
+            let mut contents = engine.read_small(db, wanted.iter().copied()).await?;
             stored.extend(
                 wanted.iter().map(|hash| (*hash, None)).chain(contents.drain().map(|(hash, it)| (hash, Some(it)))),
             );

@@ -12,11 +12,12 @@ use pinion_model::{
 use super::{
     catalogue::{self, Stored},
     order::Order,
-    receive::{NewVersion, Received},
+    receive::{NewVersion, Received, lacking},
     target,
 };
 use crate::{
-    blobs, changes,
+    artifacts::collected,
+    changes,
     db::{Rows, json_text, sql},
     write::Write,
 };
@@ -27,8 +28,8 @@ struct Arrival<'a> {
     stored: Option<&'a Stored>,
     kind: &'a str,
     push: Push,
-    /// Present if the version is new to the artifact.
-    new: Option<&'a NewVersion>,
+    /// Present if the version came with its manifest: it is new, was collected, or is one that the actor may not read.
+    sent: Option<&'a NewVersion>,
 }
 
 pub(super) async fn record(
@@ -58,6 +59,11 @@ pub(super) async fn record(
     // Foresight reads the new pushes like any others. A refusal or a dry run rolls them back.
     let unchanged: BTreeSet<&Name> = evaluation.plan.unchanged.iter().map(|place| &place.artifact).collect();
     let (resting, moving): (Vec<_>, Vec<_>) = arrivals.iter().partition(|it| unchanged.contains(&it.pushed.name));
+    let only_named =
+        Vec::from_iter(moving.iter().filter(|it| it.sent.is_none()).map(|it| (&it.pushed.name, it.push.digest)));
+    if let Some((artifact, _)) = collected(&mut write.db, &project, &only_named).await?.pop() {
+        return Err(lacking(format!("the files of {artifact}")));
+    }
     store_artifacts(&mut write, &project.name, &moving, &resting).await?;
     store_pushes(&mut write, &project.name, &moving).await?;
     order.note(&mut write.db).await?;
@@ -103,7 +109,7 @@ impl<'a> Arrival<'a> {
             commit: scm.map(|scm| scm.changed_in.as_ref().unwrap_or(&scm.commit).clone()),
             subject: scm.and_then(|scm| scm.subject.clone()),
         };
-        Ok(Self { pushed, stored, kind, push, new: sent.filter(|_| same.is_none()) })
+        Ok(Self { pushed, stored, kind, push, sent })
     }
 }
 
@@ -181,14 +187,14 @@ async fn store_pushes(write: &mut Write, project: &Name, moving: &[&Arrival<'_>]
 }
 
 async fn store_versions(write: &mut Write, project: &Name, moving: &[&Arrival<'_>], received: &Received) -> Result<()> {
-    let new: Vec<_> = moving.iter().filter_map(|it| Some((&it.pushed.name, &it.push, &it.new?.manifest))).collect();
+    let new: Vec<_> = moving.iter().filter_map(|it| Some((&it.pushed.name, &it.push, &it.sent?.manifest))).collect();
     if new.is_empty() {
         return Ok(());
     }
-    blobs::insert(&mut write.db, &received.spool, &received.files).await?;
+    received.store_files(write).await?;
     sql("INSERT INTO versions (project, artifact, number, digest, first_push, label)
          SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT), value ->> 4
-         FROM json_each($2)")
+         FROM json_each($2) WHERE TRUE ON CONFLICT (project, artifact, number) DO UPDATE SET collected_at = NULL")
     .bind(project)
     .bind(Rows::of(new.iter().map(|(name, push, _)| {
         (
@@ -207,7 +213,8 @@ async fn store_versions(write: &mut Write, project: &Name, moving: &[&Arrival<'_
         files.extend(manifest.hashes().map(|hash| (hash, *name, push.version_number)));
     }
     sql("INSERT INTO version_files (project, hash, artifact, version_number)
-         SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT) FROM json_each($2)")
+         SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT) FROM json_each($2) WHERE TRUE
+         ON CONFLICT DO NOTHING")
     .bind(project)
     .bind(Rows::of(files))
     .execute(&mut write.db)

@@ -16,6 +16,7 @@ mod push;
 mod random_operations;
 mod references;
 mod requests;
+mod storage;
 mod story;
 mod take_back;
 mod trends;

@@ -48,16 +48,6 @@ async fn only_missing_files_travel_and_bytes_come_back_unchanged() {
 }
 
 #[tokio::test]
-async fn corrupt_content_is_not_served() {
-    let it = Story::new().await;
-    let large = vec![7; 2_000_000];
-    it.push_with("staging", &[source("A 1.0").file("large", large.clone())], json!({})).await.unwrap();
-    let hash = FileHash::of(&large).to_string();
-    std::fs::write(it.config.data.join("blobs").join(&hash[..2]).join(&hash[2..]), vec![8; large.len()]).unwrap();
-    refused(it.file("A", "large").await, Code::Internal);
-}
-
-#[tokio::test]
 async fn the_server_checks_for_itself() {
     let it = Story::new().await;
     let whole = [source("A 1.0").file("data", "1")];

@@ -92,7 +92,7 @@ pub struct Story {
     pub project: Name,
     pub config: Config,
     pub clock: Arc<AtomicI64>,
-    pub _data: Arc<tempfile::TempDir>,
+    pub _data: Option<Arc<tempfile::TempDir>>,
 }
 
 async fn new_postgres_database() -> Option<String> {
@@ -118,7 +118,7 @@ impl Story {
         let engine = Engine::open(config.clone()).await.unwrap();
         let token = engine.create_first_admin(&name("admin"), None).await.unwrap().token.unwrap();
         let actor = engine.actor_of_token(&token).await.unwrap();
-        let story = Self { engine, actor, project: Name::default_project(), config, clock, _data: data.into() };
+        let story = Self { engine, actor, project: Name::default_project(), config, clock, _data: Some(data.into()) };
         story.create("staging", json!({})).await.unwrap();
         story.create("production", json!({"upstream": "staging"})).await.unwrap();
         story
@@ -132,6 +132,10 @@ impl Story {
     pub async fn raw_database(&self) -> sqlx::AnyConnection {
         let sqlite = format!("sqlite://{}/pinion.db", self.config.data.display());
         sqlx::AnyConnection::connect(self.config.database.as_ref().unwrap_or(&sqlite)).await.unwrap()
+    }
+
+    pub async fn tamper(&self, statement: &str) {
+        sqlx::raw_sql(sqlx::AssertSqlSafe(statement)).execute(&mut self.raw_database().await).await.unwrap();
     }
 
     pub async fn with_token(&self, token: &str) -> Self {

@@ -68,8 +68,7 @@ async fn authenticated(tools: &Tools, request: Request) -> Result<Response> {
         project: project.parse()?,
         id: signature::header(&parts, "x-remote-request-id").map(String::from),
     };
-    let base =
-        format!("{}/organizations/{project}", pinion_app::origin(tools.public_origin.as_deref(), &parts.headers));
+    let base = format!("{}/organizations/{project}", pinion_app::origin(&tools.site, &parts.headers));
     let how_many =
         parts.uri.query().into_iter().flat_map(|it| it.split('&')).find_map(|it| it.strip_prefix("num_versions="));
     let call = Call {

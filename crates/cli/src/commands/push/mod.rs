@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pinion_model::{
-    Error, Name, Result,
+    Code, Error, Name, Result,
     push::{Changing, Offer, OfferedArtifact, PushRequest, PushedArtifact, Wanted},
     words::{count, list},
 };
@@ -73,6 +73,14 @@ fn progress(length: u64, template: &str) -> ProgressBar {
 
 impl Push {
     pub fn run(self, context: &Context) -> Result<()> {
+        match self.attempt(context) {
+            // A file changed, or was collected, between the question and the sending.
+            Err(error) if error.code == Code::MissingFiles => self.attempt(context),
+            outcome => outcome,
+        }
+    }
+
+    fn attempt(&self, context: &Context) -> Result<()> {
         let addresses = self.sources.iter().map(|text| Written::parse(text)).collect::<Result<Vec<_>>>()?;
         if self.name.is_some() && addresses.len() > 1 {
             return Err(
@@ -105,6 +113,11 @@ impl Push {
             &client.in_project("offers"),
             &Offer { environment: self.env.clone(), artifacts: offered.collect() },
         )?;
+        if changing.is_empty() && !missing.is_empty() && !self.dry_run {
+            context
+                .output
+                .note(&format!("Repairing {} that the server has found damaged.", count(missing.len(), "file")));
+        }
         if self.git_tag {
             // Also of what changes no pin it must be known whether it is committed.
             let unasked = artifacts.iter().map(|it| Changing {
@@ -120,7 +133,7 @@ impl Push {
         self.git_tag.then(|| require_taggable(&sources, &artifacts)).transpose()?;
 
         let (acknowledge, terms) = (self.losses.artifacts(), self.terms.terms());
-        let Self { env: environment, reason, allow_older, dry_run, .. } = self;
+        let (environment, reason, &Self { allow_older, dry_run, .. }) = (self.env.clone(), self.reason.clone(), self);
         let request =
             PushRequest { environment, artifacts, lineages, reason, allow_older, acknowledge, terms, dry_run };
         // Only files of the sources are ever sent, whatever the server asks for.

@@ -1,0 +1,1 @@
+"""The parts of scripts/benchmark (in peers) and scripts/time-at-scale (in scale), and what both use."""

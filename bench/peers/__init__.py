@@ -1,0 +1,1 @@
+"""Pinion beside other tools that do the same jobs."""

@@ -1,0 +1,1 @@
+"""Pinion with a short history beside Pinion with a long one."""

@@ -1,0 +1,106 @@
+"""The routes of docs/openapi.json, and the archive for Chef."""
+
+from bench.scale.job import Call, Job
+from bench.scale.lists import LAST_PAGE, PERIOD
+from bench.scale.site import PASSWORD
+from bench.scale.steps import (
+    GRANT,
+    REMOVE_KEY,
+    REVOKE,
+    find_key,
+    new_exception,
+    new_key,
+    new_request,
+    new_token,
+    restore,
+)
+
+P = "projects/default"
+VERSION = f"{P}/artifacts/a7/versions/$digest"
+PROMOTE_ONE = '{"from": "e0", "to": "e1", "artifacts": ["$moved"], "acknowledge": true}'
+PROMOTE_MANY = '{"from": "e0", "to": "e1", "mode": "all", "acknowledge": true}'
+TEXT = '{"text": "Timing"}'
+
+READS: list[Job] = [
+    *(Call(f"GET {path}") for path in ("me", "projects", "users", "tokens", "chef-keys", "kinds", "kinds/cookbook")),
+    Call("GET audit", history=True),
+    Call("GET audit/export", history=True),
+    Call("GET audit/1"),
+    Call(f"GET {P}/matrix"),
+    Call(f"GET {P}/matrix?differences=true"),
+    Call(f"GET {P}/artifacts"),
+    Call(f"GET {P}/artifacts/$busiest", note="first page", history=True),
+    Call(f"GET {P}/artifacts/$busiest?{LAST_PAGE}", note="last page", history=True),
+    Call(f"GET {P}/artifacts/$busiest?q=nowhere", note="no match"),
+    Call(f"GET {VERSION}"),
+    Call(f"GET {VERSION}/archive.tar"),
+    Call(f"GET {VERSION}/files/file"),
+    Call(f"GET {P}/audit", note="first page", history=True),
+    Call(f"GET {P}/audit?{LAST_PAGE}", note="last page", history=True),
+    Call(f"GET {P}/audit?environment=e1&action=promote", history=True),
+    Call(f"GET {P}/audit?artifact=a7", history=True),
+    Call(f"GET {P}/audit?actor=nobody", note="no match"),
+    Call(f"GET {P}/audit?{PERIOD}", history=True),
+    Call(f"GET {P}/audit/export?{PERIOD}", history=True),
+    Call(f"GET {P}/audit/$delivered"),
+    Call(f"GET {P}/comparison?from=e1&to=e0"),
+    Call(f"GET {P}/diff?from=a1@e1&to=a1@e0&path=large.yaml", note="23,000 lines"),
+    Call(f"GET {P}/environments"),
+    Call(f"GET {P}/environments/e1"),
+    Call(f"GET {P}/environments/e1?at=1"),
+    Call(f"GET {P}/environments/e4/evidence?{PERIOD}", history=True),
+    *(Call(f"GET {P}/environments/e1/{part}") for part in ("graph", "objects", "outdated")),
+    Call(f"GET {P}/environments/e0/nodes"),
+    Call(f"GET {P}/environments/$longest/revisions", note="first page", history=True),
+    Call(f"GET {P}/environments/$longest/revisions?{LAST_PAGE}", note="last page", history=True),
+    Call(f"GET {P}/environments/e1/revisions/1"),
+    Call(f"GET {P}/environments/e1/trends", history=True),
+    Call(f"GET {P}/events?after=$last_event", is_stream=True),
+    *(Call(f"GET {P}/{name}") for name in ("blocks", "exceptions", "inbox", "requests", "webhooks")),
+    Call(f"GET {P}/requests/$large_request", note="499 lines"),
+    Call(f"GET {P}/references/a7@e0"),
+    Call(f"GET {P}/references/$short_digest"),
+    Call(f"GET {P}/search?q=a199"),
+    Call(f"GET {P}/search?q=Change+123+of"),
+    Call(f"GET {P}/search?q=nowhere", note="no match"),
+    Call(f"GET {P}/webhooks/$hook/deliveries"),
+    Call("GET /chef/default/e0/repository.tar.gz"),
+    Call(f"POST {P}/plans", PROMOTE_ONE, note="one pin"),
+    Call(f"POST {P}/plans", PROMOTE_MANY, note="500 pins"),
+    Call(f"POST {P}/offers", '{"environment": "e0", "artifacts": [{"name": "a7", "manifest": $manifest}]}'),
+    Call(f"POST {P}/contents", '{"versions": [{"artifact": "a7", "digest": "$digest", "hashes": ["$file_hash"]}]}'),
+    Call(f"POST {P}/origins", '{"pushes": [["a7", $push]]}'),
+]
+
+WRITES: list[Job] = [
+    Call(f"POST {P}/changes", PROMOTE_ONE, note="one pin", writes=True, after=[restore("e1")]),
+    Call(
+        f"POST {P}/checks",
+        '{"check": "tests", "environment": "e0", "result": "passed", "references": ["a7"]}',
+        writes=True,
+    ),
+    Call(f"POST {P}/blocks", '{"reference": "a7@e0", "reason": "Timing"}', writes=True, after=["unblock a7@e0"]),
+    Call(f"DELETE {P}/blocks/a7@e0", writes=True, before=["block a7@e0 -m Timing"]),
+    Call(f"POST {P}/requests/$large_request/comment", TEXT, writes=True),
+    Call(f"POST {P}/requests/$request/withdraw", TEXT, writes=True, before=[new_request]),
+    Call(f"POST {P}/exceptions/$exception/review", TEXT, writes=True, as_approver=True, before=[new_exception]),
+    Call(f"PUT {P}/environments/e0/nodes/timing", '{"state": "$state"}'),
+    Call(f"DELETE {P}/environments/e0/nodes/$new", before=["sync e0 one --only a7 --node $new"]),
+    Call(f"POST {P}/webhooks", '{"name": "$new", "url": "$receiver"}', writes=True, after=["webhook remove $new"]),
+    Call(f"DELETE {P}/webhooks/$new", writes=True, before=["webhook add $new $receiver"]),
+    Call(f"POST {P}/webhooks/$hook/deliveries/$delivered/resend"),
+    Call(f"POST {P}/environments", '{"name": "$new"}', writes=True, after=["env archive $new"]),
+    Call("POST projects", '{"name": "$new"}', writes=True),
+    Call("POST kinds", '{"text": $kind}', writes=True, after=["kind remove timing"]),
+    Call("DELETE kinds/timing", writes=True, before=["kind add kind.yaml"]),
+    Call("POST login", f'{{"name": "admin", "password": "{PASSWORD}"}}', writes=True),
+    Call("POST tokens", '{"service": "$account"}', writes=True),
+    Call("DELETE tokens/$token", writes=True, before=[new_token]),
+    Call("POST users", '{"name": "$new", "service": true}', writes=True),
+    Call("PATCH users/$guest", '{"emails": ["$new@example.test"]}', writes=True),
+    Call("POST users/$account/grants", '{"role": "auditor"}', writes=True, after=[REVOKE]),
+    Call("DELETE users/$account/grants?role=auditor", writes=True, before=[GRANT]),
+    Call("POST users/$guest/invitation", writes=True),
+    Call("POST chef-keys", '{"keys": [["$account", $public_key]]}', writes=True, after=[find_key, REMOVE_KEY]),
+    Call("DELETE chef-keys/$account/$key", writes=True, before=[new_key]),
+]
