@@ -38,6 +38,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     #[command(flatten)]
     Client(pinion_cli::Command),
@@ -53,9 +54,10 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // Only the command that is run has its options defined, which is much of a short run's time.
     let mut program = Arguments::command();
     let matches = program.get_matches_mut();
-    let settings = settings::arguments(&program, &matches);
+    let settings = settings::arguments(&mut program, &matches);
     let Arguments { command, globals } = match &settings {
         Ok(settings) if !settings.is_empty() => Arguments::parse_from(std::env::args_os().chain(settings.clone())),
         _ => Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),

@@ -2,7 +2,7 @@
 
 use axum::{
     Router,
-    http::{HeaderName, HeaderValue, header},
+    http::{HeaderName, HeaderValue, Response, header},
 };
 use clap::Args;
 use pinion_app::Site;
@@ -11,11 +11,11 @@ use pinion_engine::{Config, Engine};
 use pinion_model::{Error, Result};
 use serde::Serialize;
 use tokio::signal::unix::{SignalKind, signal};
+use tower::util::MapResponseLayer;
 use tower_http::{
     CompressionLevel,
     catch_panic::CatchPanicLayer,
     compression::{CompressionLayer, DefaultPredicate, Predicate, predicate::NotForContentType},
-    set_header::SetResponseHeaderLayer,
 };
 use url::Url;
 
@@ -24,11 +24,11 @@ use crate::{
 };
 
 /// For every answer that does not set its own. Only pages loosen the policy, so no artifact's file can run as one.
-const DEFAULT_HEADERS: [(HeaderName, &str); 4] = [
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'; sandbox"),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    (header::REFERRER_POLICY, "same-origin"),
-    (header::CACHE_CONTROL, "no-store"),
+static DEFAULT_HEADERS: [(HeaderName, HeaderValue); 4] = [
+    (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static("default-src 'none'; frame-ancestors 'none'; sandbox")),
+    (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+    (header::REFERRER_POLICY, HeaderValue::from_static("same-origin")),
+    (header::CACHE_CONTROL, HeaderValue::from_static("no-store")),
 ];
 
 #[derive(Args)]
@@ -38,19 +38,24 @@ pub struct Serve {
     #[command(flatten)]
     listen: Listen,
     /// Where people reach the server, if through a proxy. With https, cookies are marked Secure
-    #[arg(long, value_name = "URL", env = "PINION_PUBLIC_URL")]
-    public_url: Option<Url>,
+    #[arg(long, value_name = "URL", env = "PINION_PUBLIC_URL", value_parser = origin)]
+    public_url: Option<String>,
     /// Run a throw-away installation filled with examples, and print a link that signs you in
     #[arg(long)]
     demo: bool,
     /// Let webhooks go to this host although its address is private or link-local
     #[arg(long, value_name = "HOST", env = "PINION_ALLOW_WEBHOOK_HOSTS", value_delimiter = ',')]
     allow_webhook_host: Vec<String>,
-    /// What to log: error for failures, info for writes too, debug for every request
+    /// What to log: error for failures, info for writes too, debug for every request, trace for every SQL statement
     #[arg(long, value_name = "LEVEL", env = "PINION_LOG", default_value = "info")]
     log: tracing::Level,
     #[command(flatten)]
     single_sign_on: SingleSignOn,
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    let url = Url::parse(text.trim()).ok().filter(|it| matches!(it.scheme(), "http" | "https") && it.path() == "/");
+    url.map(|it| it.origin().ascii_serialization()).ok_or("write it like https://pinion.example, with no path")
 }
 
 /// What the server says once it is ready.
@@ -67,7 +72,7 @@ impl Serve {
     pub async fn run(self, output: Output) -> Result<()> {
         observe::start_log(self.log);
         let listener = self.listen.bind().await?;
-        let public_origin = self.public_url.map(|url| url.origin().ascii_serialization());
+        let public_origin = self.public_url;
         let url = public_origin.clone().map_or_else(|| listener.url(), Ok)?;
         let is_https = listener.is_https() || url.starts_with("https:");
 
@@ -128,22 +133,28 @@ impl Ready {
 
 fn router(engine: &Engine, site: Site) -> Router {
     let requests = observe::Requests::default();
-    let router = Router::new()
+    Router::new()
         .merge(observe::router(engine.clone(), requests.clone()))
         .merge(api::router(engine.clone()))
         .merge(protocols::router(engine.clone(), site.clone()))
         .merge(assets::router())
         .merge(pinion_app::router(engine.clone(), site))
-        .layer(CatchPanicLayer::new())
-        .layer(axum::middleware::from_fn_with_state(requests, observe::measure))
-        .layer(
+        // As one layer, because the router boxes and clones each for every request.
+        .layer((
+            MapResponseLayer::new(with_default_headers),
             CompressionLayer::new()
                 .quality(CompressionLevel::Fastest)
                 .compress_when(DefaultPredicate::new().and(NotForContentType::const_new(protocols::GZIP))),
-        );
-    DEFAULT_HEADERS.into_iter().fold(router, |router, (name, value)| {
-        router.layer(SetResponseHeaderLayer::if_not_present(name, HeaderValue::from_static(value)))
-    })
+            axum::middleware::from_fn_with_state(requests, observe::measure),
+            CatchPanicLayer::new(),
+        ))
+}
+
+fn with_default_headers<B>(mut response: Response<B>) -> Response<B> {
+    for (name, value) in &DEFAULT_HEADERS {
+        response.headers_mut().entry(name).or_insert_with(|| value.clone());
+    }
+    response
 }
 
 fn told_to_stop() -> Result<impl Future<Output = ()>> {

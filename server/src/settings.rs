@@ -10,14 +10,12 @@ use pinion_model::{Error, Result};
 use toml::{Table, Value};
 
 /// The further arguments that the file named by `--config` stands for.
-pub fn arguments(program: &Command, matches: &ArgMatches) -> Result<Vec<OsString>> {
-    let (mut command, mut given) = (program, matches);
-    while let Some((inner, matches)) =
-        given.subcommand().and_then(|(name, it)| Some((command.find_subcommand(name)?, it)))
-    {
-        (command, given) = (inner, matches);
-    }
+pub fn arguments(program: &mut Command, matches: &ArgMatches) -> Result<Vec<OsString>> {
+    let path = Vec::from_iter(std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand()));
+    let given = path.last().map_or(matches, |(_, given)| given);
     let Ok(Some(file)) = given.try_get_one::<PathBuf>("config") else { return Ok(Vec::new()) };
+    program.build();
+    let command = path.iter().fold(&*program, |outer, (name, _)| outer.find_subcommand(name).unwrap_or(outer));
     let bytes = std::fs::read(file).map_err(|cause| Error::io(file, cause))?;
     let serve = program.find_subcommand("serve").unwrap_or(command);
     let known = Vec::from_iter(
@@ -45,6 +43,12 @@ pub fn arguments(program: &Command, matches: &ArgMatches) -> Result<Vec<OsString
             // A service and its operator start in different folders, and must mean the same files.
             let is_path =
                 option.get_value_names().is_some_and(|names| names.iter().any(|it| it == "DIR" || it == "FILE"));
+            if is_path && text.trim().starts_with('~') {
+                return Err(fault(
+                    format!("{key} starts with ~, which only a shell expands."),
+                    "Write the whole path.".into(),
+                ));
+            }
             let mut argument = OsString::from(format!("--{name}="));
             argument.push(if is_path {
                 file.with_file_name("").join(text.trim())
@@ -59,7 +63,7 @@ pub fn arguments(program: &Command, matches: &ArgMatches) -> Result<Vec<OsString
 
 /// The error as a whole would quote the line, password and all.
 fn parse(bytes: &[u8]) -> Result<Table> {
-    let text = pinion_artifact::exact_text(bytes)?;
+    let text = pinion_artifact::exact_text(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
     toml::from_str(&text).map_err(|error| {
         let line = text[..error.span().map_or(0, |it| it.start)].matches('\n').count() + 1;
         Error::invalid(format!("line {line}: {}.", error.message()))

@@ -31,6 +31,7 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
     let VersionDetail { kind, version, needed_by, stays, files, checks, pushes, .. } = detail;
     let (title, scm) = (format!("{artifact}@{}", version.digest.short()), version.scm.clone().unwrap_or_default());
     let body = || {
+        let (is_kept, archive) = (version.collected_at.is_none(), viewing().paths.archive(&artifact, version.digest));
         view! {
             <div class="heading">
                 <h1>
@@ -42,11 +43,9 @@ pub async fn page(visitor: Visitor, Path((project, artifact, version)): Path<(Na
                     <button type="button" class="if-can-copy" data-copy=version.digest.to_string()>
                         "Copy digest"
                     </button>
-                    <a class="button" href=viewing().paths.archive(&artifact, version.digest)>
-                        "Download"
-                    </a>
+                    {is_kept.then(|| view! { <a class="button" href=archive>"Download"</a> })}
                     {block_menu(&artifact, &version)}
-                    {pin_menu(&artifact, &version, &environments)}
+                    {is_kept.then(|| pin_menu(&artifact, &version, &environments))}
                 </div>
             </div>
             <div id="facts" class="card padded" data-live>

@@ -10,7 +10,10 @@ use std::{
 
 use pinion_model::{Error, Result, version::FileType};
 
-use crate::tree::{Listing, Node, Tree};
+use crate::{
+    limits::{self, MAX_PUSH_BYTES},
+    tree::{Listing, Node, Tree},
+};
 
 /// The one thing that selection asks of git.
 pub trait Git: Send + Sync {
@@ -47,17 +50,15 @@ impl Tree for Disk {
     }
 
     fn open(&self, location: &Path, as_link: bool) -> Result<(FileType, Box<dyn Read + '_>)> {
-        let open = || -> std::io::Result<(_, Box<dyn Read>)> {
-            if as_link {
-                return Ok((
-                    FileType::Link,
-                    Box::new(Cursor::new(fs::read_link(location)?.into_os_string().into_vec())),
-                ));
-            }
-            let file = File::open(location)?;
-            Ok((FileType::of_mode(file.metadata()?.permissions().mode()), Box::new(file)))
-        };
-        open().map_err(|cause| Error::io(location, cause))
+        let unreadable = |cause| Error::io(location, cause);
+        if as_link {
+            let target = fs::read_link(location).map_err(unreadable)?;
+            return Ok((FileType::Link, Box::new(Cursor::new(target.into_os_string().into_vec()))));
+        }
+        let (about, file) = File::open(location).and_then(|it| Ok((it.metadata()?, it))).map_err(unreadable)?;
+        limits::check(about.len(), MAX_PUSH_BYTES, "bytes in one file")
+            .map_err(|error| error.within(location.display()))?;
+        Ok((FileType::of_mode(about.permissions().mode()), Box::new(file)))
     }
 
     fn tracks(&self, file: &Path) -> Result<bool> {

@@ -1,4 +1,4 @@
-//! Limits on what is pushed, set well above real use. `docs/artifacts.md` lists them.
+//! Limits on what is pushed, set well above real use. `docs/limits.md` lists them.
 
 use pinion_model::{Code, Error, Result};
 

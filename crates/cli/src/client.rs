@@ -142,6 +142,6 @@ impl Client {
 
     pub fn unreachable(&self, cause: impl std::fmt::Display) -> Error {
         Error::new(Code::Unavailable, format!("The call to {} failed: {cause}.", self.url))
-            .remedy("Check the URL, and that the server is running.")
+            .remedy("Check the URL, and that the server is running. For a private certificate, set SSL_CERT_FILE.")
     }
 }

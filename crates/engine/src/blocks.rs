@@ -35,7 +35,7 @@ async fn by_version(db: &mut Connection, query: Query) -> Result<Blocks> {
 
 pub(crate) async fn of(db: &mut Connection, project: &Name, versions: &BTreeSet<(&Name, Digest)>) -> Result<Blocks> {
     let blocks = sql(select_blocks!(
-        "FROM json_each($2) CROSS JOIN blocks AS b
+        "FROM jsonb_each($2) CROSS JOIN blocks AS b
         WHERE b.project = $1 AND b.artifact = value ->> 0 AND b.digest = value ->> 1"
     ));
     by_version(db, blocks.bind(project).bind(Rows::of(versions))).await

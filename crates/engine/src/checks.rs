@@ -32,7 +32,7 @@ pub(crate) async fn of(
     versions: &BTreeSet<(&Name, Digest)>,
 ) -> Result<Vec<CheckResult>> {
     let results = sql("SELECT c.artifact, c.digest, c.name, c.environment, c.result, c.reporter, c.at, c.url, c.event
-        FROM json_each($2) CROSS JOIN checks AS c
+        FROM jsonb_each($2) CROSS JOIN checks AS c
         WHERE c.project = $1 AND c.artifact = value ->> 0 AND c.digest = value ->> 1 ORDER BY c.event DESC");
     results.bind(project).bind(Rows::of(versions)).all(db).await
 }
@@ -114,7 +114,7 @@ impl Engine {
             let event =
                 write.record_about(EventEntry { environment: Some(environment.clone()), ..entry }, about, details);
             sql("INSERT INTO checks (project, artifact, digest, name, environment, result, reporter, at, url, event)
-                SELECT $1, value ->> 0, value ->> 1, $3, $4, $5, $6, $7, $8, $9 FROM json_each($2) WHERE TRUE
+                SELECT $1, value ->> 0, value ->> 1, $3, $4, $5, $6, $7, $8, $9 FROM jsonb_each($2) WHERE TRUE
                 ON CONFLICT (project, artifact, digest, name, environment, result, reporter)
                 DO UPDATE SET at = excluded.at, url = excluded.url, event = excluded.event")
             .bind(&project.name)

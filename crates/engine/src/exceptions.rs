@@ -28,7 +28,7 @@ macro_rules! select_exceptions {
             "SELECT",
             revision_columns!(),
             ", x.reviewer, x.reviewed_at, x.note FROM exceptions AS x CROSS JOIN revisions AS r
-            WHERE x.project = $1 AND ($2 IS NULL OR x.environment IN (SELECT value ->> 0 FROM json_each($2)))
+            WHERE x.project = $1 AND ($2 IS NULL OR x.environment IN (SELECT value ->> 0 FROM jsonb_each($2)))
                 AND r.project = $1 AND r.environment = x.environment AND r.revision = x.revision
                 AND x.event < $3 ",
             $condition,

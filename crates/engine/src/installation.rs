@@ -52,7 +52,7 @@ impl Config {
     }
 
     /// Whether opening it would find an installation, as far as the data folder tells.
-    pub fn is_set_up(&self) -> bool {
+    fn is_set_up(&self) -> bool {
         self.key_file().exists() && (self.database.is_some() || self.data.join(db::SQLITE_FILE).exists())
     }
 
@@ -72,7 +72,22 @@ impl Config {
 }
 
 impl Engine {
+    /// Sets the installation up if it is new.
     pub async fn open(config: Config) -> Result<Self> {
+        Self::open_with(config, true).await
+    }
+
+    /// A mistyped folder or database must not become a new installation.
+    pub async fn open_existing(config: Config) -> Result<Self> {
+        config.key_file().try_exists().map_err(|cause| Error::io(&config.key_file(), cause))?;
+        if config.is_set_up() {
+            Self::open_with(config, false).await
+        } else {
+            Err(no_installation(config.data.display()))
+        }
+    }
+
+    async fn open_with(config: Config, may_set_up: bool) -> Result<Self> {
         if config.signing_key.is_none() && config.key_file().exists() && !config.is_set_up() {
             return Err(Error::invalid(format!("{} has a signing key, but no database.", config.data.display()))
                 .remedy("Give the --database that it is used with, or restore a backup into a new folder."));
@@ -91,6 +106,8 @@ impl Engine {
         let is_new = stored.is_none();
         if !is_new {
             keys.find(&public_key)?;
+        } else if !may_set_up {
+            return Err(no_installation("The database"));
         }
         let (server_id, identity) = stored.map_or_else(|| secret::random_hex::<16>().map(|id| (id.clone(), id)), Ok)?;
         let large_files = LargeFiles::open(&config, &identity)?;
@@ -151,6 +168,11 @@ impl Engine {
     pub async fn close(&self) {
         self.0.database.close().await;
     }
+}
+
+fn no_installation(place: impl std::fmt::Display) -> Error {
+    Error::not_found(format!("{place} holds no installation."))
+        .remedy("Name a backup's folder, or give the --data, --database and --signing-key that the server has, or its --config.")
 }
 
 pub(crate) fn private_folder(folder: &Path) -> Result<PathBuf> {

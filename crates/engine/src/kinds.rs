@@ -125,7 +125,7 @@ pub(crate) async fn of_artifacts(
     artifacts: Vec<&Name>,
 ) -> Result<HashMap<Name, Arc<Kind>>> {
     let named = sql(
-        "SELECT a.name, a.kind FROM json_each($2) CROSS JOIN artifacts AS a WHERE a.project = $1 AND a.name = value ->> 0",
+        "SELECT a.name, a.kind FROM jsonb_each($2) CROSS JOIN artifacts AS a WHERE a.project = $1 AND a.name = value ->> 0",
     );
     let named: Vec<(Name, String)> = named.bind(&project.name).bind(Rows::keys(artifacts)).all(db).await?;
     let kinds = project.engine.load_kinds(db).await?;

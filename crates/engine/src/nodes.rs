@@ -23,6 +23,8 @@ use crate::{
 };
 
 const MAX_NODES: i64 = 50_000;
+/// The same report again so soon tells nothing, and is not worth a write.
+const REPEATS_WITHIN: i64 = pinion_model::time::MINUTE;
 
 /// Of each of `environments` that has nodes. Most report alike, so each different report is judged once.
 pub(crate) async fn counts(
@@ -99,11 +101,19 @@ impl Engine {
         report.artifacts.iter_mut().for_each(|names| names.sort());
         report.edited.truncate(MAX_EDITED);
         report.edited.iter_mut().for_each(clean_text);
-        let (mut db, now) = (self.0.database.transaction().await?, self.now());
-        let view = ProjectView::load(self, &mut db, actor, project).await?;
-        let summary = view.environment(environment, Right::Read, "report on")?;
+        let ((mut db, view), now) = (self.read(actor, project).await?, self.now());
+        let it = load_at(&mut db, &view, view.environment(environment, Right::Read, "report on")?, None).await?;
         let of_node =
             |text| sql(text).bind(project).bind(environment).bind(name).bind(&actor.name).bind(now).bind(Json(&report));
+        let answer =
+            |reported_at| node(&it, now, (name.clone(), actor.name.clone(), reported_at, Json(report.clone())));
+        let repeated = of_node("SELECT reported_at FROM nodes
+            WHERE project = $1 AND environment = $2 AND name = $3 AND reporter = $4 AND report = $6 AND reported_at > $5 - $7");
+        if let Some(reported_at) = repeated.bind(REPEATS_WITHIN).optional(&mut db).await? {
+            return Ok(answer(reported_at));
+        }
+        drop(db);
+        let mut db = self.0.database.transaction().await?;
         let update = of_node(
             "UPDATE nodes SET reporter = $4, reported_at = $5, report = $6
             WHERE project = $1 AND environment = $2 AND name = $3 AND (reporter = $4 OR reported_at < $7)",
@@ -119,8 +129,7 @@ impl Engine {
             )
             .remedy("Give it another name with --node, or have a manager remove that one."));
         }
-        let it = load_at(&mut db, &view, summary, None).await?;
-        db::commit(db).await.map(|()| node(&it, now, (name.clone(), actor.name.clone(), now, Json(report))))
+        db::commit(db).await.map(|()| answer(now))
     }
 
     pub async fn remove_node(&self, actor: &Actor, project: &Name, environment: &Name, name: &Name) -> Result<Node> {

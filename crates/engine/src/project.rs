@@ -22,7 +22,7 @@ macro_rules! is_readable {
     (push $row:literal) => { is_readable!($row, concat!(" AND pin.push_number = ", $row, ".number")) };
     ($row:literal, $of_this_push:expr) => {
         concat!(
-            " ($2 IS NULL OR EXISTS (SELECT 1 FROM json_each($2) AS reach WHERE ",
+            " ($2 IS NULL OR EXISTS (SELECT 1 FROM jsonb_each($2) AS reach WHERE ",
             is_readable!(@in "pin_history", "0", $row, $of_this_push), " OR ",
             is_readable!(@in "pins", "1", $row, $of_this_push), " OR ", is_readable!(@in "awaited_pins", "2", $row, $of_this_push), ")) "
         )

@@ -76,9 +76,9 @@ impl Keys {
         if !self.file.exists() {
             return self.save(&[key]);
         }
-        self.find(&public(key))
-            .map(drop)
-            .map_err(|error| error.remedy("It may be another installation's. Give a new data folder."))
+        self.find(&public(key)).map(drop).map_err(|error| {
+            error.remedy("It may be newer, or another installation's. Give a new data folder and a new --signing-key.")
+        })
     }
 
     /// The file is read again if another process has rotated the key.

@@ -33,16 +33,15 @@ impl FromStr for FileHash {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        match blake3::Hash::from_hex(text) {
-            Ok(hash) if !text.bytes().any(|byte| byte.is_ascii_uppercase()) => Ok(hash.into()),
-            _ => Err(Error::invalid(format!("{text:?} is not a hash.")).remedy("Give 64 lower-case hex digits.")),
-        }
+        faster_hex::hex_decode_array_with_case(text.as_bytes(), faster_hex::CheckCase::Lower)
+            .map(Self)
+            .map_err(|_| Error::invalid(format!("{text:?} is not a hash.")).remedy("Give 64 lower-case hex digits."))
     }
 }
 
 impl fmt::Display for FileHash {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&blake3::Hash::from(self.0).to_hex())
+        f.write_str(faster_hex::hex_encode(&self.0, &mut [0; 64]).map_err(|_| fmt::Error)?)
     }
 }
 

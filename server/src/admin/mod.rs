@@ -7,7 +7,7 @@ mod gc;
 use clap::Subcommand;
 use pinion_cli::Context;
 use pinion_engine::{Config, Engine};
-use pinion_model::{Error, Name, Result, people::IssuedToken};
+use pinion_model::{Name, Result, people::IssuedToken};
 use serde_json::json;
 
 use crate::storage::Storage;
@@ -110,14 +110,8 @@ impl Admin {
     }
 }
 
-/// Runs `work` on an installation that exists: a mistyped folder must not become a new one.
 async fn with<T>(storage: impl Into<Config>, work: impl AsyncFnOnce(&Engine) -> Result<T>) -> Result<T> {
-    let config = storage.into();
-    if !config.is_set_up() {
-        return Err(Error::not_found(format!("{} holds no installation.", config.data.display()))
-            .remedy("Give the --data, --database and --signing-key that its server has, or its --config."));
-    }
-    let engine = Engine::open(config).await?;
+    let engine = Engine::open_existing(storage.into()).await?;
     let outcome = work(&engine).await;
     engine.close().await;
     outcome

@@ -2,7 +2,7 @@
 
 use axum::{
     extract::{FromRequest, FromRequestParts, Request},
-    http::{header, request::Parts},
+    http::{HeaderMap, header, request::Parts},
 };
 use pinion_engine::{Actor, Engine};
 use pinion_model::{Code, Error, Name, json};
@@ -63,6 +63,20 @@ macro_rules! part_of_url {
 part_of_url!(Path);
 part_of_url!(Query);
 
+/// One that announces more than `limit` is refused unread.
+pub async fn read_body(headers: &HeaderMap, body: axum::body::Body, limit: usize) -> Result<bytes::Bytes, Error> {
+    let too_large =
+        || Error::new(Code::TooLarge, format!("The body is over {limit} bytes.")).remedy("Send less at once.");
+    let announced = headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
+    if announced.is_some_and(|length| length > limit) {
+        return Err(too_large());
+    }
+    axum::body::to_bytes(body, limit).await.map_err(|cause| match cause.into_inner() {
+        cause if cause.is::<http_body_util::LengthLimitError>() => too_large(),
+        cause => Error::invalid(format!("The body was cut off: {cause}.")).remedy("Send it again."),
+    })
+}
+
 /// JSON, whatever the content type says, so that a plain `curl -d` works. No body counts as `{}`.
 pub struct Body<T, const LIMIT: usize = MAX_BODY>(pub T);
 
@@ -70,10 +84,8 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest<Engine> for Body<T, LI
     type Rejection = Problem;
 
     async fn from_request(request: Request, _: &Engine) -> Result<Self, Problem> {
-        let bytes = axum::body::to_bytes(request.into_body(), LIMIT).await.map_err(|_| {
-            Error::new(Code::TooLarge, format!("The body is over {LIMIT} bytes, or was cut off."))
-                .remedy("Send less at once.")
-        })?;
+        let (parts, body) = request.into_parts();
+        let bytes = read_body(&parts.headers, body, LIMIT).await?;
         Ok(Self(json::parse(if bytes.is_empty() { b"{}" } else { &bytes })?))
     }
 }

@@ -26,7 +26,10 @@ use pinion_engine::Engine;
 use pinion_model::{Code, Error};
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::{extract::Caller, problem::Problem};
+pub use self::{
+    extract::{Caller, read_body},
+    problem::Problem,
+};
 
 const PREFIX: &str = "/api/v1";
 

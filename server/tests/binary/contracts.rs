@@ -39,8 +39,9 @@ fn reference(command: &[&str]) -> String {
         ([], _) => format!("# Commands\n\nThis is the output of `--help`.\n\n```text\n{help}```\n{below}"),
         (_, false) => below,
         (_, true) => {
-            let own =
-                help.split("\nGlobal options:").next().unwrap().lines().filter(|line| !line.contains("-h, --help"));
+            let sections =
+                Vec::from_iter(help.split("\n\n").filter(|it| !it.starts_with("Global options:"))).join("\n\n");
+            let own = sections.lines().filter(|line| !line.contains("-h, --help"));
             let own = own.map(str::trim_end).collect::<Vec<_>>().join("\n");
             format!(
                 "\n## pinion {}\n\n```text\n{}\n```\n",

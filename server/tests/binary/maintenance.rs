@@ -31,6 +31,8 @@ fn a_backup_of_a_running_server_restores_whole() {
 fn a_copy_under_a_new_identity_never_prunes_what_the_original_wrote() {
     let server = with_big();
     server.sh("pinion sync staging synced; pinion admin backup -o saved; pinion admin restore saved --data copy --new-identity").ok();
+    let shared_key = "pinion admin restore saved --data other --signing-key pinion-data/signing.key --new-identity";
+    assert!(server.sh(shared_key).fails(1).contains("would replace it"));
     let copy = server.beside(&["--data", server.path("copy").to_str().unwrap()]);
     assert_ne!(copy.get("/environments/staging")["id"], server.get("/environments/staging")["id"]);
     copy.sh(&format!(

@@ -40,6 +40,7 @@ use pinion_model::{
 use crate::Context;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Store folders, archives, repositories, modules or images as versions, and pin them in an environment, all as one change
     Push(push::Push),

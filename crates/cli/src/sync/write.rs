@@ -21,6 +21,7 @@ use rustix::{
 };
 
 use super::{
+    artifact_of,
     record::{self, Content},
     survey::{Survey, folders_above},
 };
@@ -45,9 +46,7 @@ impl Staging {
             }
             _ => Error::io(path.as_ref(), cause),
         };
-        for folder in paths.iter().flat_map(|path| folders_above(path)).collect::<BTreeSet<_>>() {
-            fs::create_dir(staging.0.join(folder)).map_err(|cause| refuse(folder, cause))?;
-        }
+
         let write = |path: &String| {
             let (location, (file_type, hash)) = (staging.0.join(path), wanted[path]);
             if file_type == FileType::Link {
@@ -67,10 +66,13 @@ impl Staging {
             )
             .map(drop)
         };
-        Vec::from_iter(paths)
-            .into_par_iter()
-            .with_min_len(64)
-            .try_for_each(|path| write(path).map_err(|cause| refuse(path, cause)))?;
+        let paths = Vec::from_iter(paths);
+        paths.par_chunk_by(|a, b| artifact_of(a) == artifact_of(b)).try_for_each(|paths| {
+            for folder in paths.iter().flat_map(|path| folders_above(path)).collect::<BTreeSet<_>>() {
+                fs::create_dir(staging.0.join(folder)).map_err(|cause| refuse(folder, cause))?;
+            }
+            paths.par_iter().with_min_len(64).try_for_each(|path| write(path).map_err(|cause| refuse(path, cause)))
+        })?;
         Ok(staging)
     }
 

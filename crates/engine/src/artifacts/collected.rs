@@ -17,7 +17,7 @@ pub(crate) async fn collected(
         return Ok(Vec::new());
     }
     let query = project.readable(concat!(
-        "SELECT v.artifact, v.digest FROM json_each($3) AS wanted CROSS JOIN versions AS v
+        "SELECT v.artifact, v.digest FROM jsonb_each($3) AS wanted CROSS JOIN versions AS v
          WHERE v.project = $1 AND v.artifact = wanted.value ->> 0 AND v.digest = wanted.value ->> 1
            AND v.collected_at IS NOT NULL AND",
         is_readable!(version "v")

@@ -56,7 +56,7 @@ pub(crate) async fn between(
     });
     let query = project.readable(concat!(
         "SELECT CAST(span.value ->> 0 AS BIGINT), p.number, p.scm, p.seen_commit, p.commits
-         FROM json_each($3) AS span CROSS JOIN pushes AS p
+         FROM jsonb_each($3) AS span CROSS JOIN pushes AS p
          WHERE p.project = $1 AND p.artifact = span.value ->> 1 AND p.scm IS NOT NULL
            AND p.number BETWEEN CAST(span.value ->> 2 AS BIGINT) AND CAST(span.value ->> 3 AS BIGINT)
            AND (p.number = CAST(span.value ->> 3 AS BIGINT) OR",

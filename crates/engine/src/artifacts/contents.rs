@@ -79,7 +79,7 @@ impl Engine {
             .collect();
         limits::check(wanted.len(), 4 * MAX_FILES, "files in one call")?;
         let sizes = project.readable(concat!(
-            "SELECT b.hash, b.size FROM json_each($3) AS wanted CROSS JOIN versions AS v CROSS JOIN version_files AS f CROSS JOIN blobs AS b
+            "SELECT b.hash, b.size FROM jsonb_each($3) AS wanted CROSS JOIN versions AS v CROSS JOIN version_files AS f CROSS JOIN blobs AS b
              WHERE v.project = $1 AND v.artifact = wanted.value ->> 0 AND v.digest = wanted.value ->> 1
                AND f.hash = wanted.value ->> 2 AND f.project = $1 AND f.artifact = v.artifact AND f.version_number = v.number
                AND b.hash = f.hash AND", is_readable!(version "v")

@@ -83,7 +83,7 @@ pub(crate) async fn require_artifacts(
     names: &[Name],
 ) -> Result<Vec<ArtifactSummary>> {
     let query =
-        project.readable(select_artifacts!("AND lower(a.name) IN (SELECT lower(value ->> 0) FROM json_each($3))"));
+        project.readable(select_artifacts!("AND lower(a.name) IN (SELECT lower(value ->> 0) FROM jsonb_each($3))"));
     let found = summaries(db, query.bind(Rows::keys(names))).await?;
     let spellings: HashMap<_, _> = found.iter().map(|it| (it.name.to_lowercase(), &it.name)).collect();
     for name in names {
@@ -121,7 +121,7 @@ pub(crate) async fn readable_pushes(
     let query = project.readable(concat!(
         "SELECT p.artifact,",
         push_columns!("p"),
-        "FROM json_each($3) AS wanted CROSS JOIN pushes AS p
+        "FROM jsonb_each($3) AS wanted CROSS JOIN pushes AS p
          WHERE p.project = $1 AND p.artifact = wanted.value ->> 0 AND p.digest = wanted.value ->> 1
            AND p.number = COALESCE(CAST(wanted.value ->> 2 AS BIGINT), (
                SELECT MAX(q.number) FROM pushes AS q

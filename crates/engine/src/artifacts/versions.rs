@@ -47,7 +47,7 @@ async fn versions(
     let visible: Vec<_> = project.visible().filter(|it| !it.settings.archived).collect();
     let visible = pinion_model::matrix::in_promotion_order(visible, |it| it);
     let mut pins: Vec<(Name, Digest, bool)> =
-        sql("SELECT n.environment, n.digest, n.inherited FROM json_each($3) CROSS JOIN pins AS n
+        sql("SELECT n.environment, n.digest, n.inherited FROM jsonb_each($3) CROSS JOIN pins AS n
          WHERE n.project = $1 AND n.environment = value ->> 0 AND n.artifact = $2 AND n.digest IS NOT NULL")
         .bind(&project.name)
         .bind(artifact)
@@ -90,7 +90,7 @@ from_columns!(Stay { environment, from_revision, from, until_revision, until });
 
 async fn stays(db: &mut Connection, project: &ProjectView, artifact: &Name, digest: Digest) -> Result<Vec<Stay>> {
     sql("SELECT h.environment, h.revision, began.at, ended.revision, ended.at
-         FROM json_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS began
+         FROM jsonb_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS began
          LEFT JOIN revisions AS ended ON ended.project = $1 AND ended.environment = h.environment
           AND ended.revision = (SELECT MIN(n.revision) FROM pin_history AS n WHERE n.project = $1
                                 AND n.environment = h.environment AND n.artifact = $2 AND n.revision > h.revision)
@@ -159,7 +159,7 @@ impl Engine {
         let (mut db, project) = self.read(actor, project).await?;
         let origins = project.readable(concat!(
             "SELECT a.name, a.kind, p.digest, p.number, p.pushed_at, p.creator, p.scm, p.source, p.imported, p.commits
-         FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
+         FROM jsonb_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
          WHERE a.project = $1 AND a.name = wanted.value ->> 0
            AND p.project = $1 AND p.artifact = a.name AND p.number = CAST(wanted.value ->> 1 AS BIGINT) AND",
             is_readable!(push "p")

@@ -132,7 +132,7 @@ impl Chain {
             .await?;
         }
         let tag = sql("INSERT INTO event_tags (chain, tag, sequence)
-            SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT) FROM json_each($2)");
+            SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT) FROM jsonb_each($2)");
         tag.bind(name).bind(Rows::of(self.tags)).execute(db).await?;
         let advance = sql("UPDATE chains SET sequence = $2, hash = $3, public_key = $4 WHERE name = $1");
         advance

@@ -94,7 +94,7 @@ impl Contents {
         let shown =
             &self.shown[self.shown.partition_point(|it| *it < first)..self.shown.partition_point(|it| *it <= last)];
         let whole = sql(
-            "SELECT e.sequence, e.body, e.hash, e.signature, e.public_key FROM json_each($2) CROSS JOIN events AS e
+            "SELECT e.sequence, e.body, e.hash, e.signature, e.public_key FROM jsonb_each($2) CROSS JOIN events AS e
             WHERE e.chain = $1 AND e.sequence = CAST(value ->> 0 AS BIGINT)",
         );
         let whole: Vec<(i64, String, _, _, _)> = whole.bind(chain).bind(Rows::keys(shown)).all(&mut db).await?;

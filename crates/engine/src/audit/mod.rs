@@ -44,7 +44,7 @@ pub(crate) async fn bodies<Details: DeserializeOwned>(
     project: Option<&Name>,
     sequences: &[i64],
 ) -> Result<Vec<EventBody<Details>>> {
-    let bodies = sql("SELECT e.body FROM json_each($2) CROSS JOIN events AS e
+    let bodies = sql("SELECT e.body FROM jsonb_each($2) CROSS JOIN events AS e
         WHERE e.chain = $1 AND e.sequence = CAST(value ->> 0 AS BIGINT) ORDER BY e.sequence");
     let bodies: Vec<Json<_>> = bodies.bind(chain_name(project)).bind(Rows::keys(sequences)).all(db).await?;
     Ok(bodies.into_iter().map(|Json(body)| body).collect())

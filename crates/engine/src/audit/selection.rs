@@ -52,7 +52,7 @@ pub(crate) struct Selection {
 macro_rules! selected {
     () => {
         " t.chain = $1 AND t.tag = $2 AND t.sequence BETWEEN $3 AND $4
-        AND ($6 = 0 OR $6 = (SELECT COUNT(DISTINCT wanted.value ->> 0) FROM json_each($5) AS wanted
+        AND ($6 = 0 OR $6 = (SELECT COUNT(DISTINCT wanted.value ->> 0) FROM jsonb_each($5) AS wanted
             WHERE (SELECT 1 FROM event_tags AS o
                 WHERE o.chain = $1 AND o.tag = wanted.value ->> 1 AND o.sequence = t.sequence) = 1)) "
     };

@@ -35,6 +35,8 @@ impl Engine {
                 });
                 seen.insert(project, (head, due));
             }
+            // A failure has been logged, and a write that finds the log long checkpoints by itself.
+            let _ = self.0.database.checkpoint().await;
             if let Err(error) = self.start_deliveries().await {
                 tracing::error!("webhooks: {error}");
                 tokio::time::sleep(Duration::from_millis(RETRY_AFTER as u64)).await;

@@ -82,7 +82,7 @@ async fn pasts(db: &mut Connection, project: &ProjectView, plan: &Plan) -> Resul
     type Row = ((Name, Digest), Name, bool, Option<Exception>, (i64, Time), Option<(i64, Time, Action)>);
     let stays = sql("SELECT h.artifact, h.digest, h.environment, h.inherited, began.exception, began.event, began.at,
             ended.event, ended.at, ended.action
-        FROM json_each($2) AS wanted CROSS JOIN pin_history AS h CROSS JOIN revisions AS began
+        FROM jsonb_each($2) AS wanted CROSS JOIN pin_history AS h CROSS JOIN revisions AS began
         LEFT JOIN revisions AS ended ON ended.project = $1 AND ended.environment = h.environment
             AND ended.revision = (SELECT MIN(n.revision) FROM pin_history AS n WHERE n.project = $1
                 AND n.environment = h.environment AND n.artifact = h.artifact AND n.revision > h.revision)

@@ -25,7 +25,7 @@ pub(crate) async fn hold<'a>(
     pins: impl IntoIterator<Item = (&'a Name, &'a PinEdit)>,
 ) -> Result<()> {
     let insert = sql("INSERT INTO holds (project, environment, artifact)
-        SELECT $1, value ->> 0, value ->> 1 FROM json_each($2) WHERE TRUE ON CONFLICT DO NOTHING");
+        SELECT $1, value ->> 0, value ->> 1 FROM jsonb_each($2) WHERE TRUE ON CONFLICT DO NOTHING");
     insert.bind(project).bind(places(pins)).execute(db).await.map(drop)
 }
 
@@ -55,7 +55,7 @@ pub(super) async fn update(write: &mut Write, project: &ProjectView, plan: &Plan
     let chosen = plan.pins().filter(|(environment, _)| followed(environment).is_some());
     let (rejoining, leaving): (Vec<_>, Vec<_>) = chosen.partition(rejoins);
     let release = sql("DELETE FROM holds WHERE project = $1
-        AND (environment, artifact) IN (SELECT value ->> 0, value ->> 1 FROM json_each($2))");
+        AND (environment, artifact) IN (SELECT value ->> 0, value ->> 1 FROM jsonb_each($2))");
     release.bind(&project.name).bind(places(rejoining)).execute(&mut write.db).await?;
     hold(&mut write.db, &project.name, leaving).await
 }

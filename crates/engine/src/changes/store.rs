@@ -104,54 +104,45 @@ async fn store_revision(
 }
 
 async fn store_pins(write: &mut Write, plan: &Plan, after: &Environments) -> Result<()> {
-    let moves: Vec<_> = plan
-        .pins()
-        .map(|(environment, edit)| {
-            let [from, to] = [&edit.from_push, &edit.to_push].map(|push| push.as_ref().map(|push| push.push_number));
-            (
-                environment,
-                &edit.artifact,
-                after[environment].summary.revision,
-                to,
-                edit.to,
-                i64::from(edit.inherited),
-                from,
-            )
-        })
-        .collect();
+    let source = plan.source.as_ref().map(|source| &source.environment);
+    let moves = Vec::from_iter(plan.pins().map(|(environment, edit)| {
+        let [from, to] = [&edit.from_push, &edit.to_push].map(|push| push.as_ref().map(|push| push.push_number));
+        let it = &after[environment].summary;
+        let passed = it
+            .settings
+            .upstream
+            .as_ref()
+            .filter(|upstream| Some(*upstream) != source && to.is_some() && !edit.inherited);
+        (environment, &edit.artifact, it.revision, to, edit.to, i64::from(edit.inherited), from, passed)
+    }));
     if moves.is_empty() {
         return Ok(());
     }
-    sql("INSERT INTO pin_history (project, environment, artifact, revision, push_number, digest, inherited, replaced_push)
+    // History and the current pins are written from the same rows, so the two cannot disagree.
+    let moves = Rows::of(moves);
+    let history = sql(
+        "INSERT INTO pin_history (project, environment, artifact, revision, push_number, digest, inherited, replaced_push)
          SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT), CAST(value ->> 3 AS BIGINT), value ->> 4,
                 CAST(value ->> 5 AS BIGINT), CAST(value ->> 6 AS BIGINT)
-         FROM json_each($2)")
-    .bind(&plan.project)
-    .bind(Rows::of(moves))
-    .execute(&mut write.db)
-    .await?;
-    let source = plan.source.as_ref().map(|source| &source.environment);
-    let bypassed = |it: &Environment| it.summary.settings.upstream.clone().filter(|upstream| Some(upstream) != source);
-    // The current pins are copied from the history just written, so the two cannot disagree.
+         FROM jsonb_each($2)",
+    );
+    history.bind(&plan.project).bind(&moves).execute(&mut write.db).await?;
     // An artifact's first pin, where the upstream has none either, only fills the environment and bypasses nothing.
-    sql("INSERT INTO pins (project, environment, artifact, push_number, digest, inherited, revision, bypassed)
-         SELECT h.project, h.environment, h.artifact, h.push_number, h.digest, h.inherited, h.revision,
-                CASE WHEN value ->> 2 IS NOT NULL AND h.digest IS NOT NULL AND h.inherited = 0
+    let pins =
+        sql("INSERT INTO pins (project, environment, artifact, revision, push_number, digest, inherited, bypassed)
+         SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT), CAST(value ->> 3 AS BIGINT), value ->> 4,
+                CAST(value ->> 5 AS BIGINT),
+                CASE WHEN value ->> 7 IS NOT NULL
                       AND NOT EXISTS (
-                           SELECT 1 FROM pin_history AS u WHERE u.project = $1 AND u.environment = value ->> 2
-                                                            AND u.artifact = h.artifact AND u.digest = h.digest)
-                      AND (h.replaced_push IS NOT NULL OR EXISTS (
-                           SELECT 1 FROM pins AS u WHERE u.project = $1 AND u.environment = value ->> 2
-                                                     AND u.artifact = h.artifact AND u.digest IS NOT NULL))
-                     THEN value ->> 2 END
-         FROM json_each($2) CROSS JOIN pin_history AS h
-         WHERE h.project = $1 AND h.environment = value ->> 0 AND h.revision = CAST(value ->> 1 AS BIGINT)
+                           SELECT 1 FROM pin_history AS u WHERE u.project = $1 AND u.environment = value ->> 7
+                                                            AND u.artifact = value ->> 1 AND u.digest = value ->> 4)
+                      AND (value ->> 6 IS NOT NULL OR EXISTS (
+                           SELECT 1 FROM pins AS u WHERE u.project = $1 AND u.environment = value ->> 7
+                                                     AND u.artifact = value ->> 1 AND u.digest IS NOT NULL))
+                     THEN value ->> 7 END
+         FROM jsonb_each($2) WHERE TRUE
          ON CONFLICT (project, environment, artifact) DO UPDATE
          SET push_number = excluded.push_number, digest = excluded.digest, inherited = excluded.inherited,
-             revision = excluded.revision, bypassed = excluded.bypassed")
-    .bind(&plan.project)
-    .bind(Rows::of(after.values().map(|it| (&it.summary.name, it.summary.revision, bypassed(it)))))
-    .execute(&mut write.db)
-    .await
-    .map(drop)
+             revision = excluded.revision, bypassed = excluded.bypassed");
+    pins.bind(&plan.project).bind(&moves).execute(&mut write.db).await.map(drop)
 }

@@ -125,7 +125,7 @@ impl Engine {
         let kinds = self.load_kinds(&mut db).await?;
         let labels = project.readable(concat!(
             "SELECT DISTINCT v.artifact, v.label FROM artifacts AS a CROSS JOIN versions AS v WHERE a.project = $1
-             AND a.kind IN (SELECT served.value ->> 0 FROM json_each($3) AS served) AND v.project = $1 AND v.artifact = a.name AND", is_readable!(version "v")
+             AND a.kind IN (SELECT served.value ->> 0 FROM jsonb_each($3) AS served) AND v.project = $1 AND v.artifact = a.name AND", is_readable!(version "v")
         ));
         let served = Rows::keys(kinds.iter().filter(|it| it.protocols.contains(&Protocol::Chef)).map(|it| &it.name));
         let mut labels: Vec<(Name, Option<Label>)> = labels.bind(served).all(&mut db).await?;

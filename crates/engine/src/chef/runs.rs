@@ -41,7 +41,7 @@ impl KnifeRun {
 
     pub(super) async fn kept(&self, db: &mut Connection, parts: Vec<String>) -> Result<HashMap<String, Vec<u8>>> {
         let kept = sql(
-            "SELECT part, content FROM chef_runs WHERE run = $1 AND part IN (SELECT value ->> 0 FROM json_each($2))",
+            "SELECT part, content FROM chef_runs WHERE run = $1 AND part IN (SELECT value ->> 0 FROM jsonb_each($2))",
         );
         let mut kept: Vec<(String, Vec<u8>)> = kept.bind(self.key()).bind(Rows::keys(parts)).all(db).await?;
         kept.iter_mut().for_each(|(_, content)| _ = content.pop());

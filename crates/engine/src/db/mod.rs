@@ -28,11 +28,14 @@ pub(crate) type Connection = sqlx::AnyConnection;
 pub(crate) type Transaction = sqlx::Transaction<'static, Any>;
 
 const MIGRATIONS: &[(i64, &str)] = &[(1, include_str!("../../../../migrations/0001_schema.sql"))];
-const POSTGRES_MIGRATIONS: &[(i64, &str)] = &[(0, include_str!("../../../../migrations/postgres/0000_json_each.sql"))];
+const POSTGRES_MIGRATIONS: &[(i64, &str)] = &[(0, include_str!("../../../../migrations/postgres/0000_jsonb_each.sql"))];
 
 pub(crate) const SQLITE_FILE: &str = "pinion.db";
 const SQLITE_SETUP: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY";
+/// Room for all the pages that a large change touches. A server checkpoints between writes, so that none waits for it.
+const SQLITE_WRITER_SETUP: &str =
+    "PRAGMA cache_size = -16000; PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 67108864";
 /// Every statement here is a few index look-ups, for which compiling it only costs time.
 const POSTGRES_SETUP: &str = "SET jit = off";
 
@@ -75,10 +78,14 @@ impl Database {
             .try_lock_shared()
             .map_err(|cause| Error::io(file, cause).remedy("It is being moved. Wait for that to end."))?;
         // SQLite takes one writer at a time, and makes the others sleep and poll. A queue wakes them at once.
-        let writers =
-            connect(&url, SQLITE_SETUP, AnyPoolOptions::new().max_connections(1).test_before_acquire(false)).await?;
+        let writers = connect(
+            &url,
+            &[SQLITE_SETUP, SQLITE_WRITER_SETUP],
+            AnyPoolOptions::new().max_connections(1).test_before_acquire(false),
+        )
+        .await?;
         let readers =
-            connect(&url, SQLITE_SETUP, AnyPoolOptions::new().max_connections(8).test_before_acquire(false)).await?;
+            connect(&url, &[SQLITE_SETUP], AnyPoolOptions::new().max_connections(8).test_before_acquire(false)).await?;
         Ok(Self {
             readers,
             writers,
@@ -94,7 +101,7 @@ impl Database {
         let pool = |size, seconds| {
             connect(
                 url,
-                POSTGRES_SETUP,
+                &[POSTGRES_SETUP],
                 AnyPoolOptions::new().max_connections(size).acquire_timeout(Duration::from_secs(seconds)),
             )
         };
@@ -146,6 +153,14 @@ impl Database {
         Ok(found.into_iter().filter(|it| it != "ok").map(|it| format!("SQLite: {it}.")).collect())
     }
 
+    /// Moves what SQLite has committed from its log into its file, and holds up nobody.
+    pub async fn checkpoint(&self) -> Result<()> {
+        if !self.is_sqlite() {
+            return Ok(());
+        }
+        sqlx::raw_sql("PRAGMA wal_checkpoint(PASSIVE)").execute(&self.readers).await.map(drop).map_err(failure)
+    }
+
     /// PostgreSQL plans by statistics, which it would gather only a minute after a large copy.
     pub async fn analyze(&self) -> Result<()> {
         if self.is_sqlite() {
@@ -184,9 +199,9 @@ impl Database {
     }
 }
 
-async fn connect(url: &str, setup: &'static str, options: AnyPoolOptions) -> Result<AnyPool> {
+async fn connect(url: &str, setup: &'static [&'static str], options: AnyPoolOptions) -> Result<AnyPool> {
     let options = options.after_connect(move |connection, _| {
-        Box::pin(async move { sqlx::raw_sql(setup).execute(connection).await.map(drop) })
+        Box::pin(async move { sqlx::raw_sql(AssertSqlSafe(setup.join(";"))).execute(connection).await.map(drop) })
     });
     options.connect(url).await.map_err(|cause| {
         Error::new(Code::Unavailable, format!("The database cannot be opened: {cause}."))

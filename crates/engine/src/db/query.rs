@@ -6,13 +6,19 @@ use sqlx::{
     Any, Decode, Row, Type,
     any::{AnyArguments, AnyRow},
 };
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::Instant,
+};
 
 use super::{Connection, failure, values::Parameter};
 
 pub(crate) type RawQuery = sqlx::query::Query<'static, Any, AnyArguments>;
 
-pub(crate) struct Query(RawQuery);
+pub(crate) struct Query {
+    text: &'static str,
+    bound: RawQuery,
+}
 
 static STATEMENTS: AtomicU64 = AtomicU64::new(0);
 
@@ -22,27 +28,36 @@ pub fn statements_run() -> u64 {
 }
 
 pub(crate) fn sql(text: &'static str) -> Query {
-    Query(sqlx::query(text))
+    Query { text, bound: sqlx::query(text) }
+}
+
+/// The text holds no values, so it is safe in the log.
+async fn counted<T>(text: &'static str, statement: impl Future<Output = Result<T>>) -> Result<T> {
+    STATEMENTS.fetch_add(1, Ordering::Relaxed);
+    let (start, outcome) = (Instant::now(), statement.await);
+    tracing::trace!(microseconds = start.elapsed().as_micros() as u64, text, "statement");
+    outcome
 }
 
 impl Query {
     pub fn bind(self, value: impl Parameter) -> Self {
-        Self(value.bind_to(self.0))
+        Self { bound: value.bind_to(self.bound), ..self }
     }
 
     /// Answers how many rows it changed.
     pub async fn execute(self, connection: &mut Connection) -> Result<u64> {
-        STATEMENTS.fetch_add(1, Ordering::Relaxed);
-        Ok(self.0.execute(connection).await.map_err(failure)?.rows_affected())
+        counted(self.text, async { Ok(self.bound.execute(connection).await.map_err(failure)?.rows_affected()) }).await
     }
 
     pub async fn all<T: FromColumns>(self, connection: &mut Connection) -> Result<Vec<T>> {
-        STATEMENTS.fetch_add(1, Ordering::Relaxed);
-        let (mut rows, mut all) = (self.0.fetch(connection), Vec::new());
-        while let Some(row) = rows.try_next().await.map_err(failure)? {
-            all.push(Columns { row: &row, index: 0 }.take()?);
-        }
-        Ok(all)
+        let (mut rows, mut all) = (self.bound.fetch(connection), Vec::new());
+        counted(self.text, async {
+            while let Some(row) = rows.try_next().await.map_err(failure)? {
+                all.push(Columns { row: &row, index: 0 }.take()?);
+            }
+            Ok(all)
+        })
+        .await
     }
 
     pub async fn optional<T: FromColumns>(self, connection: &mut Connection) -> Result<Option<T>> {

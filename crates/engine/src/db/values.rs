@@ -150,7 +150,7 @@ impl<T: DeserializeOwned> FromColumns for Json<T> {
     }
 }
 
-/// A set of tuples as one parameter, read in SQL as `value ->> 0`, `value ->> 1`, … from `json_each($n)`.
+/// A set of tuples as one parameter, read in SQL as `value ->> 0`, `value ->> 1`, … from `jsonb_each($n)`.
 /// So an operation takes the same few statements however many artifacts it moves.
 pub(crate) struct Rows(String);
 

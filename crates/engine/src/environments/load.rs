@@ -59,7 +59,7 @@ pub async fn load_current<'a>(
         push_columns!("p"),
         "FROM pins AS n
          LEFT JOIN pushes AS p ON p.project = n.project AND p.artifact = n.artifact AND p.number = n.push_number
-         WHERE n.project = $1 AND n.environment IN (SELECT value ->> 0 FROM json_each($2))"
+         WHERE n.project = $1 AND n.environment IN (SELECT value ->> 0 FROM jsonb_each($2))"
     ));
     let pins = pins.bind(&project.name).bind(Rows::keys(wanted.iter().map(|(it, _)| &it.name))).all(db).await?;
     let mut loaded = assemble(db, &project.name, &wanted, pins).await?;
@@ -74,7 +74,7 @@ pub async fn hotfixes<'a>(
     project: &Name,
     environments: impl IntoIterator<Item = &'a Name>,
 ) -> Result<BTreeSet<Place>> {
-    let pins = sql("SELECT n.environment, n.artifact FROM json_each($2) CROSS JOIN pins AS n
+    let pins = sql("SELECT n.environment, n.artifact FROM jsonb_each($2) CROSS JOIN pins AS n
          WHERE n.project = $1 AND n.environment = value ->> 0 AND n.bypassed > ''
            AND NOT EXISTS (SELECT 1 FROM pin_history AS h WHERE h.project = $1 AND h.artifact = n.artifact
                                                             AND h.digest = n.digest AND h.environment = n.bypassed)");
@@ -144,7 +144,7 @@ async fn assemble(
                 r.settings_revision, r.attributes_revision,
                 (SELECT a.attributes FROM revisions AS a
                  WHERE a.project = $1 AND a.environment = r.environment AND a.revision = r.attributes_revision)
-         FROM json_each($2) CROSS JOIN revisions AS r
+         FROM jsonb_each($2) CROSS JOIN revisions AS r
          WHERE r.project = $1 AND r.environment = value ->> 0 AND r.revision = CAST(value ->> 1 AS BIGINT)")
         .bind(project)
         .bind(Json(wanted.iter().map(|(it, revision)| (&it.name, revision, &it.id)).collect::<Vec<_>>()))

@@ -28,7 +28,7 @@ pub(super) async fn load(
         push_columns!("l"),
         ",",
         push_columns!("s"),
-        "FROM json_each($2) CROSS JOIN artifacts AS a CROSS JOIN pushes AS l
+        "FROM jsonb_each($2) CROSS JOIN artifacts AS a CROSS JOIN pushes AS l
          LEFT JOIN versions AS v ON v.project = $1 AND v.artifact = a.name AND v.digest = value ->> 1
          LEFT JOIN pushes AS s ON s.project = $1 AND s.artifact = a.name AND s.number = v.first_push
          WHERE a.project = $1 AND lower(a.name) = lower(value ->> 0)

@@ -6,11 +6,14 @@ mod order;
 mod receive;
 mod record;
 
-use std::{io::BufRead, sync::Arc};
+use std::{
+    io::{self, BufRead},
+    sync::Arc,
+};
 
 use pinion_artifact::{archive::Archive, folder::Scanner, kind::Kinds, limits, spool::Spool, stream};
 use pinion_model::{
-    Error, Name, Result,
+    Code, Error, Name, Result,
     access::Right,
     environment::EnvironmentSummary,
     plan::Change,
@@ -88,7 +91,15 @@ impl Engine {
         let (request, mut body): (PushRequest, _) =
             blocking(move || Ok((stream::read_request(&mut body)?, body))).await?;
         let mut spool = self.spool_for(actor, project, &request.environment).await?;
-        let spool = blocking(move || stream::read_files(&mut body, &mut spool).map(|()| spool)).await?;
+        let spool = blocking(move || {
+            let read = stream::read_files(&mut body, &mut spool).map(|()| spool);
+            // A client reads the answer only once it has sent everything, and would see just a broken connection.
+            if read.as_ref().is_err_and(|error| error.code == Code::Unavailable) {
+                let _ = io::copy(&mut body.take(limits::MAX_PUSH_BYTES), &mut io::sink());
+            }
+            read
+        });
+        let spool = spool.await?;
         self.push_spooled(actor, project, request, spool).await
     }
 

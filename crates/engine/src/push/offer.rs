@@ -73,7 +73,7 @@ pub(super) async fn known_versions(
     versions: Vec<(&Name, Digest)>,
 ) -> Result<HashSet<(Name, Digest)>> {
     let query = project.readable(concat!(
-        "SELECT v.artifact, v.digest FROM json_each($3) AS wanted CROSS JOIN versions AS v
+        "SELECT v.artifact, v.digest FROM jsonb_each($3) AS wanted CROSS JOIN versions AS v
          WHERE v.project = $1 AND v.artifact = wanted.value ->> 0 AND v.digest = wanted.value ->> 1
            AND v.collected_at IS NULL AND",
         is_readable!(version "v")
@@ -89,12 +89,12 @@ pub(super) async fn readable_files(
     hashes: Vec<FileHash>,
 ) -> Result<HashSet<FileHash>> {
     let query = project.readable(concat!(
-        "SELECT wanted.value ->> 0 FROM json_each($3) AS wanted
+        "SELECT wanted.value ->> 0 FROM jsonb_each($3) AS wanted
          WHERE (SELECT 1 FROM version_files AS f CROSS JOIN versions AS v
                 WHERE f.hash = wanted.value ->> 0 AND f.project = $1
                   AND v.project = $1 AND v.artifact = f.artifact AND v.number = f.version_number
                 AND (SELECT a.kind FROM artifacts AS a WHERE a.project = $1 AND a.name = f.artifact)
-                    IN (SELECT open.value ->> 0 FROM json_each($4) AS open) AND",
+                    IN (SELECT open.value ->> 0 FROM jsonb_each($4) AS open) AND",
         is_readable!(version "v"),
         "LIMIT 1) IS NOT NULL"
     ));
@@ -109,7 +109,7 @@ async fn last_commits(
 ) -> Result<HashMap<Name, (Option<String>, Option<String>)>> {
     let query = project.readable(concat!(
         "SELECT a.name, p.seen_commit, p.changed_in
-         FROM json_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
+         FROM jsonb_each($3) AS wanted CROSS JOIN artifacts AS a CROSS JOIN pushes AS p
          WHERE a.project = $1 AND a.name = wanted.value ->> 0
            AND p.project = $1 AND p.artifact = a.name AND p.number = a.pushes AND",
         is_readable!(push "p")

@@ -43,7 +43,7 @@ pub(super) async fn current_pins(
     artifacts: Vec<&Name>,
 ) -> Result<HashMap<Name, CurrentPin>> {
     let pins = sql("SELECT n.artifact, p.digest, n.inherited, p.number, p.seen_commit, p.seen_branch
-         FROM json_each($3) CROSS JOIN pins AS n CROSS JOIN pushes AS p
+         FROM jsonb_each($3) CROSS JOIN pins AS n CROSS JOIN pushes AS p
          WHERE n.project = $1 AND n.environment = $2 AND n.artifact = value ->> 0
            AND p.project = $1 AND p.artifact = n.artifact AND p.number = n.push_number");
     Ok(pins.bind(project).bind(environment).bind(Rows::keys(artifacts)).all(db).await?.into_iter().collect())
@@ -55,7 +55,7 @@ pub(crate) struct Lineages(HashMap<String, Vec<String>>);
 impl Lineages {
     pub async fn load(db: &mut Connection, project: &Name, commits: BTreeSet<&String>) -> Result<Self> {
         let lineages = sql("SELECT commit_id, ancestors FROM lineages
-                            WHERE project = $1 AND commit_id IN (SELECT value ->> 0 FROM json_each($2))");
+                            WHERE project = $1 AND commit_id IN (SELECT value ->> 0 FROM jsonb_each($2))");
         let lineages: Vec<(String, Json<_>)> = lineages.bind(project).bind(Rows::keys(commits)).all(db).await?;
         Ok(Self(lineages.into_iter().map(|(commit, Json(ancestors))| (commit, ancestors)).collect()))
     }
@@ -126,7 +126,7 @@ impl<'a> Order<'a> {
             .collect();
         if !advanced.is_empty() {
             sql("UPDATE pushes SET seen_commit = seen.value ->> 2, seen_branch = COALESCE(seen.value ->> 3, seen_branch)
-                 FROM json_each($2) AS seen
+                 FROM jsonb_each($2) AS seen
                  WHERE project = $1 AND artifact = seen.value ->> 0 AND number = CAST(seen.value ->> 1 AS BIGINT)")
             .bind(self.project)
             .bind(Rows::of(advanced))
@@ -142,7 +142,7 @@ impl<'a> Order<'a> {
             ))
         });
         if let sourced @ [_, ..] = &Vec::from_iter(sourced)[..] {
-            let update = sql("UPDATE pushes SET seen_source = seen.value ->> 2 FROM json_each($2) AS seen
+            let update = sql("UPDATE pushes SET seen_source = seen.value ->> 2 FROM jsonb_each($2) AS seen
         WHERE project = $1 AND artifact = seen.value ->> 0 AND number = CAST(seen.value ->> 1 AS BIGINT)");
             update.bind(self.project).bind(Rows::of(sourced)).execute(db).await?;
         }
@@ -158,7 +158,7 @@ impl<'a> Order<'a> {
         if !lineages.is_empty() {
             let insert = sql(
                 "INSERT INTO lineages (project, commit_id, ancestors)
-                              SELECT $1, value ->> 0, value ->> 1 FROM json_each($2) WHERE TRUE ON CONFLICT DO NOTHING",
+                              SELECT $1, value ->> 0, value ->> 1 FROM jsonb_each($2) WHERE TRUE ON CONFLICT DO NOTHING",
             );
             insert.bind(self.project).bind(Rows::of(lineages)).execute(db).await?;
         }

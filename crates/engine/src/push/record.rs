@@ -135,7 +135,7 @@ async fn store_artifacts(
     }
     sql("INSERT INTO artifacts (project, name, kind, origin, versions, pushes)
          SELECT $1, value ->> 0, value ->> 1, value ->> 2, CAST(value ->> 3 AS BIGINT), CAST(value ->> 4 AS BIGINT)
-         FROM json_each($2) WHERE TRUE
+         FROM jsonb_each($2) WHERE TRUE
          ON CONFLICT (project, name) DO UPDATE
          SET origin = COALESCE(excluded.origin, artifacts.origin), versions = excluded.versions, pushes = excluded.pushes")
     .bind(project)
@@ -176,7 +176,7 @@ async fn store_pushes(write: &mut Write, project: &Name, moving: &[&Arrival<'_>]
          SELECT $1, $2, $3, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT), value ->> 4,
                 value ->> 5, CAST(value ->> 6 AS BIGINT), value ->> 7, value ->> 8, value ->> 9, value ->> 10,
                 value ->> 11, value ->> 12, value ->> 13, value ->> 14, value ->> 9
-         FROM json_each($4)")
+         FROM jsonb_each($4)")
     .bind(project)
     .bind(write.now)
     .bind(&write.actor.name)
@@ -194,7 +194,7 @@ async fn store_versions(write: &mut Write, project: &Name, moving: &[&Arrival<'_
     received.store_files(write).await?;
     sql("INSERT INTO versions (project, artifact, number, digest, first_push, label)
          SELECT $1, value ->> 0, CAST(value ->> 1 AS BIGINT), value ->> 2, CAST(value ->> 3 AS BIGINT), value ->> 4
-         FROM json_each($2) WHERE TRUE ON CONFLICT (project, artifact, number) DO UPDATE SET collected_at = NULL")
+         FROM jsonb_each($2) WHERE TRUE ON CONFLICT (project, artifact, number) DO UPDATE SET collected_at = NULL")
     .bind(project)
     .bind(Rows::of(new.iter().map(|(name, push, _)| {
         (
@@ -213,7 +213,7 @@ async fn store_versions(write: &mut Write, project: &Name, moving: &[&Arrival<'_
         files.extend(manifest.hashes().map(|hash| (hash, *name, push.version_number)));
     }
     sql("INSERT INTO version_files (project, hash, artifact, version_number)
-         SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT) FROM json_each($2) WHERE TRUE
+         SELECT $1, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT) FROM jsonb_each($2) WHERE TRUE
          ON CONFLICT DO NOTHING")
     .bind(project)
     .bind(Rows::of(files))

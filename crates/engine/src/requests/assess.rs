@@ -45,7 +45,7 @@ async fn requester(db: &mut Connection, project: &ProjectView, stored: &Stored) 
 /// An upstream that has only moved on leaves a follower's request as it is, or a busy one would never see it approved.
 async fn require_not_taken_back(db: &mut Connection, plan: &Plan) -> Result<()> {
     let Some(source) = &plan.source else { return Ok(()) };
-    let undone = sql("SELECT h.artifact FROM json_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS r
+    let undone = sql("SELECT h.artifact FROM jsonb_each($4) CROSS JOIN pin_history AS h CROSS JOIN revisions AS r
         WHERE h.project = $1 AND h.environment = $2 AND h.artifact = value ->> 0 AND h.revision > $3
         AND h.replaced_push = CAST(value ->> 1 AS BIGINT)
         AND r.project = $1 AND r.environment = $2 AND r.revision = h.revision AND r.action IN ($5, $6) LIMIT 1");

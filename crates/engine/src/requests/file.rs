@@ -35,7 +35,7 @@ type Row = (Name, Json<Option<Scm>>, Json<Vec<Commit>>);
 
 /// Everyone who ever pushed a version that the plan pins, and the authors of all the commits that it brings.
 async fn involved(db: &mut Connection, project: &ProjectView, plan: &Plan) -> Result<Involved> {
-    let pushes = sql("SELECT p.creator, p.scm, p.commits FROM json_each($2) CROSS JOIN pushes AS p
+    let pushes = sql("SELECT p.creator, p.scm, p.commits FROM jsonb_each($2) CROSS JOIN pushes AS p
         WHERE p.project = $1 AND p.artifact = value ->> 0 AND p.digest = value ->> 1");
     let versions = plan.pins().filter_map(|(_, pin)| Some((&pin.artifact, pin.to?)));
 
@@ -57,7 +57,7 @@ async fn pushes_before_first_pins(db: &mut Connection, project: &ProjectView, pl
     let first_pins = plan.pins().filter(|(_, pin)| pin.from.is_none());
     let first_pins = first_pins
         .filter_map(|(environment, pin)| Some((environment, &pin.artifact, pin.to_push.as_ref()?.push_number)));
-    let pushes = sql("SELECT p.creator, p.scm, p.commits FROM json_each($2) CROSS JOIN pushes AS p
+    let pushes = sql("SELECT p.creator, p.scm, p.commits FROM jsonb_each($2) CROSS JOIN pushes AS p
         WHERE p.project = $1 AND p.artifact = value ->> 1 AND p.scm IS NOT NULL
         AND p.number BETWEEN CAST(value ->> 2 AS BIGINT) - $3 AND CAST(value ->> 2 AS BIGINT)
         AND p.number > COALESCE((SELECT h.replaced_push FROM pin_history AS h
@@ -116,7 +116,7 @@ pub(crate) async fn file(mut write: Write, project: &ProjectView, plan: Plan) ->
         .pins()
         .map(|(environment, pin)| (environment, &pin.artifact, pin.to_push.as_ref().map(|it| it.push_number), pin.to));
     sql("INSERT INTO awaited_pins (project, request, environment, artifact, push_number, digest)
-        SELECT $1, $2, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT), value ->> 3 FROM json_each($3)")
+        SELECT $1, $2, value ->> 0, value ->> 1, CAST(value ->> 2 AS BIGINT), value ->> 3 FROM jsonb_each($3)")
     .bind(&project.name)
     .bind(it.id)
     .bind(Rows::of(pins))

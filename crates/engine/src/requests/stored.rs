@@ -39,7 +39,7 @@ macro_rules! select_requests {
                 revisions, involved FROM requests AS r
             WHERE project = $1 AND r.id < $3 AND ",
             $condition,
-            " AND ($2 IS NULL OR EXISTS (SELECT 1 FROM json_each($2)
+            " AND ($2 IS NULL OR EXISTS (SELECT 1 FROM jsonb_each($2)
                 WHERE replace(environments, '\"' || (value ->> 0) || '\"', '') <> environments))
             ORDER BY r.id DESC LIMIT $4"
         )

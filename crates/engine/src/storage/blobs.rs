@@ -47,7 +47,7 @@ pub async fn insert(db: &mut Connection, spool: &Spool, files: &[(FileHash, u64)
         sql("INSERT INTO blobs (hash, size, content)
              SELECT value ->> 0, CAST(value ->> 1 AS BIGINT),
                     substr($2, CAST(value ->> 2 AS INTEGER), CAST(value ->> 3 AS INTEGER))
-             FROM json_each($1) WHERE TRUE
+             FROM jsonb_each($1) WHERE TRUE
              ON CONFLICT (hash) DO UPDATE SET size = excluded.size, content = excluded.content
              WHERE blobs.size <> excluded.size OR blobs.content IS DISTINCT FROM excluded.content")
         .bind(Rows::of(rows))
@@ -59,7 +59,7 @@ pub async fn insert(db: &mut Connection, spool: &Spool, files: &[(FileHash, u64)
 }
 
 pub async fn sizes(db: &mut Connection, hashes: impl Iterator<Item = FileHash>) -> Result<HashMap<FileHash, u64>> {
-    let sizes = sql("SELECT hash, size FROM blobs WHERE hash IN (SELECT value ->> 0 FROM json_each($1))");
+    let sizes = sql("SELECT hash, size FROM blobs WHERE hash IN (SELECT value ->> 0 FROM jsonb_each($1))");
     Ok(sizes.bind(Rows::keys(hashes)).all(db).await?.into_iter().collect())
 }
 
@@ -69,7 +69,7 @@ pub(super) async fn small_contents(
     hashes: impl Iterator<Item = FileHash>,
 ) -> Result<Vec<(FileHash, Vec<u8>)>> {
     let rows = sql(
-        "SELECT hash, content FROM blobs WHERE content IS NOT NULL AND hash IN (SELECT value ->> 0 FROM json_each($1))",
+        "SELECT hash, content FROM blobs WHERE content IS NOT NULL AND hash IN (SELECT value ->> 0 FROM jsonb_each($1))",
     );
     rows.bind(Rows::keys(hashes)).all(db).await
 }

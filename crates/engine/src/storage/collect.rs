@@ -64,14 +64,14 @@ async fn expired(
     let expired = sql("SELECT v.artifact, v.digest FROM versions AS v CROSS JOIN artifacts AS a
         WHERE v.project = $1 AND a.project = $1 AND a.name = v.artifact
           AND v.collected_at IS NULL AND v.number <= a.versions - $2
-          AND ($5 IS NULL OR v.artifact || ' ' || v.digest IN (SELECT (value ->> 0) || ' ' || (value ->> 1) FROM json_each($5)))
+          AND ($5 IS NULL OR v.artifact || ' ' || v.digest IN (SELECT (value ->> 0) || ' ' || (value ->> 1) FROM jsonb_each($5)))
           AND NOT EXISTS (SELECT 1 FROM pushes AS p
               WHERE p.project = $1 AND p.artifact = v.artifact AND p.digest = v.digest AND p.pushed_at > $3)
           AND v.artifact || ' ' || v.digest NOT IN (
               SELECT w.artifact || ' ' || w.digest FROM awaited_pins AS w WHERE w.project = $1 AND w.digest IS NOT NULL)
           AND NOT EXISTS (SELECT 1 FROM pin_history AS h
               WHERE h.project = $1 AND h.artifact = v.artifact AND h.digest = v.digest
-                AND (h.environment IN (SELECT value ->> 0 FROM json_each($4)) OR NOT EXISTS (
+                AND (h.environment IN (SELECT value ->> 0 FROM jsonb_each($4)) OR NOT EXISTS (
                     SELECT 1 FROM revisions AS ended
                     WHERE ended.project = $1 AND ended.environment = h.environment AND ended.at <= $3
                       AND ended.revision = (SELECT MIN(n.revision) FROM pin_history AS n WHERE n.project = $1
@@ -104,7 +104,7 @@ impl Engine {
             SELECT 1 FROM version_files AS f CROSS JOIN versions AS v
             WHERE f.hash = b.hash AND v.project = f.project AND v.artifact = f.artifact AND v.number = f.version_number
               AND v.collected_at IS NULL
-              AND v.project || ' ' || v.artifact || ' ' || v.digest NOT IN (SELECT value ->> 0 FROM json_each($1)))");
+              AND v.project || ' ' || v.artifact || ' ' || v.digest NOT IN (SELECT value ->> 0 FROM jsonb_each($1)))");
         let unused: Vec<u64> = unused.bind(Rows::keys(going)).all(&mut db).await?;
         garbage.add(unused);
         garbage.add(strays(&mut db, &self.0.large_files.list().await?).await?.into_iter().map(|(_, size)| size));
@@ -137,7 +137,12 @@ impl Engine {
             std::fs::remove_file(&file).map_err(|cause| Error::io(&file, cause))?;
             taken.add([size]);
         }
-        Ok(taken)
+        let (mut write, Garbage { files, bytes, .. }) = (self.write_as(Actor::system(), None).await?, &taken);
+        if *files > 0 {
+            let summary = format!("Removed {} that no version uses, {}", count(files, "file"), size(*bytes));
+            write.record("data.collect", summary, json!({ "files": files, "bytes": bytes }));
+        }
+        write.commit(taken).await
     }
 
     async fn collect_versions(
@@ -151,7 +156,7 @@ impl Engine {
         if versions.is_empty() {
             return Ok(versions);
         }
-        let mark = sql("UPDATE versions SET collected_at = $2 FROM json_each($3) AS going
+        let mark = sql("UPDATE versions SET collected_at = $2 FROM jsonb_each($3) AS going
             WHERE project = $1 AND artifact = going.value ->> 0 AND digest = going.value ->> 1");
         mark.bind(project).bind(write.now).bind(Rows::of(&versions)).execute(&mut write.db).await?;
         let entry = write.entry("data.collect", format!("Collected the files of {}", count(versions.len(), "version")));
@@ -188,7 +193,7 @@ impl Engine {
             AND NOT EXISTS (SELECT 1 FROM version_files AS f WHERE f.hash = blobs.hash) RETURNING hash, size",
         );
         let files = remove.all(&mut write.db).await?;
-        record_removal(&mut write, &files, "that no version uses");
+
         write.commit(files).await
     }
 
@@ -198,15 +203,7 @@ impl Engine {
         for (hash, _) in &files {
             self.0.large_files.delete(*hash).await?;
         }
-        record_removal(&mut write, &files, "from the blob store");
-        write.commit(files).await
-    }
-}
 
-fn record_removal(write: &mut Write, files: &[(FileHash, u64)], which: &str) {
-    if !files.is_empty() {
-        let bytes = files.iter().map(|(_, size)| size).sum();
-        let summary = format!("Removed {} {which}, {}", count(files.len(), "file"), size(bytes));
-        write.record("data.collect", summary, json!({ "files": files.len(), "bytes": bytes }));
+        write.commit(files).await
     }
 }

@@ -48,6 +48,13 @@ impl Engine {
     /// This engine is that of a backup. Under a new identity the copy can run beside the original: it takes none of the
     /// original's files or objects for its own, calls none of its webhooks, and signs with another key.
     pub async fn restore_to(&self, target: Config, new_identity: bool) -> Result<Copied> {
+        if new_identity && target.key_file().exists() {
+            return Err(Error::new(
+                Code::Exists,
+                format!("{} exists, and a new identity would replace it.", target.key_file().display()),
+            )
+            .remedy("Nothing was changed. Give the copy a data folder and a --signing-key of its own."));
+        }
         let identity = if new_identity { secret::random_hex::<16>()? } else { self.0.identity.clone() };
         let copied = self.copy_to(&target, &identity, true).await?;
         let restored = Self::open(target).await?;
@@ -66,6 +73,9 @@ impl Engine {
         self.0.database.keep_to_itself()?;
         let copied = self.copy_to(&target, &self.0.identity, source.blobs != target.blobs).await?;
         self.0.database.retire().await?;
+        if source.blobs != target.blobs {
+            self.0.large_files.unmark(&LargeFiles::open(&target, &self.0.identity)?).await?;
+        }
         let moved = Self::open(target).await?;
         moved.record_copy("data.move", "Moved from SQLite to PostgreSQL").await?;
         moved.close().await;
@@ -123,7 +133,7 @@ async fn take_identity(db: &mut Connection, identity: &str) -> Result<()> {
         let names: Vec<Name> = sql("SELECT name FROM environments WHERE project = $1").bind(&project).all(db).await?;
         let ids = Rows::of(names.iter().map(|name| (name, environment_id(identity, &project, name))));
         let update = sql(
-            "UPDATE environments SET id = fresh.value ->> 1 FROM json_each($2) AS fresh WHERE project = $1 AND name = fresh.value ->> 0",
+            "UPDATE environments SET id = fresh.value ->> 1 FROM jsonb_each($2) AS fresh WHERE project = $1 AND name = fresh.value ->> 0",
         );
         update.bind(&project).bind(ids).execute(db).await?;
     }

@@ -22,8 +22,9 @@ async fn noted(db: &mut Connection) -> Result<HashSet<FileHash>> {
 }
 
 pub(super) async fn note(db: &mut Connection, hashes: &[FileHash]) -> Result<()> {
-    let insert =
-        sql("INSERT INTO damaged_files (hash) SELECT value ->> 0 FROM json_each($1) WHERE TRUE ON CONFLICT DO NOTHING");
+    let insert = sql(
+        "INSERT INTO damaged_files (hash) SELECT value ->> 0 FROM jsonb_each($1) WHERE TRUE ON CONFLICT DO NOTHING",
+    );
     insert.bind(Rows::keys(hashes)).execute(db).await.map(drop)
 }
 
@@ -74,7 +75,7 @@ impl Engine {
         let (mut write, hashes) =
             (self.write_as(actor.clone(), None).await?, Vec::from_iter(files.iter().map(|(hash, _)| hash)));
         blobs::insert(&mut write.db, spool, &files).await?;
-        let forget = sql("DELETE FROM damaged_files WHERE hash IN (SELECT value ->> 0 FROM json_each($1))");
+        let forget = sql("DELETE FROM damaged_files WHERE hash IN (SELECT value ->> 0 FROM jsonb_each($1))");
         forget.bind(Rows::keys(&hashes)).execute(&mut write.db).await?;
         write.record(
             "data.repair",

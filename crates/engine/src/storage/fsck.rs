@@ -130,7 +130,7 @@ impl Check<'_> {
             let wanted = readable.iter().zip(&manifests).flat_map(|((artifact, number, digest), manifest)| {
                 manifest.hashes().map(move |hash| (hash, artifact, number, digest))
             });
-            let holes = sql("SELECT value ->> 0, value ->> 1, value ->> 3, f.version_number FROM json_each($2)
+            let holes = sql("SELECT value ->> 0, value ->> 1, value ->> 3, f.version_number FROM jsonb_each($2)
                 LEFT JOIN version_files AS f ON f.hash = value ->> 0 AND f.project = $1 AND f.artifact = value ->> 1
                     AND f.version_number = CAST(value ->> 2 AS BIGINT)
                 WHERE f.hash IS NULL OR NOT EXISTS (SELECT 1 FROM blobs AS b WHERE b.hash = f.hash)");

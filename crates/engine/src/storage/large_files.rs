@@ -46,6 +46,11 @@ fn unusable(cause: impl std::fmt::Display) -> Error {
         .remedy("Give file:///FOLDER, or s3://BUCKET/PREFIX?region=REGION&endpoint=URL.")
 }
 
+fn refused(cause: object_store::Error) -> Error {
+    Error::invalid(format!("The blob store cannot be used: {cause}."))
+        .remedy("Check its URL and, for S3, the bucket, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.")
+}
+
 fn bucket(url: &Url, settings: &[(String, String)]) -> Result<impl ObjectStore> {
     // Someone is waiting, so an outage must show in seconds and not in the library's three minutes.
     let retry =
@@ -92,7 +97,13 @@ impl LargeFiles {
     }
 
     pub async fn mark(&self) -> Result<()> {
-        self.store.put(&self.top.clone().join(MARKER), Bytes::new().into()).await.map(drop).map_err(unusable)
+        self.store.put(&self.top.clone().join(MARKER), Bytes::new().into()).await.map(drop).map_err(refused)
+    }
+
+    /// After a move, so that no server goes on with this store. Two URLs may name one, so `successor` is marked last.
+    pub async fn unmark(&self, successor: &Self) -> Result<()> {
+        self.remove(&self.top.clone().join(MARKER)).await?;
+        successor.mark().await
     }
 
     /// An outage is no reason not to start, as most work needs no large file.
@@ -102,7 +113,7 @@ impl LargeFiles {
         match self.store.head(&marker).await {
             Err(NotFound { .. }) => Err(Error::invalid(format!("The blob store is not this database's: it has no {marker}."))
                 .remedy("Give the --blobs that the other replicas have. If that store is lost, make an empty file of this name in a new one.")),
-            Err(cause @ (PermissionDenied { .. } | Unauthenticated { .. })) => Err(unusable(cause)),
+            Err(cause @ (PermissionDenied { .. } | Unauthenticated { .. })) => Err(refused(cause)),
             Err(cause) => Ok(drop(failure(cause))),
             Ok(_) => Ok(()),
         }
@@ -181,7 +192,11 @@ impl LargeFiles {
     }
 
     pub async fn delete(&self, hash: FileHash) -> Result<()> {
-        match self.store.delete(&self.location(hash)).await {
+        self.remove(&self.location(hash)).await
+    }
+
+    async fn remove(&self, location: &Path) -> Result<()> {
+        match self.store.delete(location).await {
             Err(object_store::Error::NotFound { .. }) => Ok(()),
             deleted => deleted.map_err(failure),
         }

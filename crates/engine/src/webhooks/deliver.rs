@@ -31,7 +31,7 @@ pub(super) async fn queue(
     now: Time,
 ) -> Result<()> {
     sql("INSERT INTO deliveries (project, webhook, event, status, attempts, next_attempt)
-        SELECT $1, $2, CAST(value ->> 0 AS BIGINT), $4, 0, $5 FROM json_each($3)")
+        SELECT $1, $2, CAST(value ->> 0 AS BIGINT), $4, 0, $5 FROM jsonb_each($3)")
     .bind(project)
     .bind(webhook)
     .bind(Rows::keys(events))

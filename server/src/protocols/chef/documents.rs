@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use pinion_engine::{Cookbook, CookbookFile, Upload};
 use pinion_model::{Name, Result, json, label::Label};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// Each name with its URL.
@@ -23,8 +23,31 @@ pub fn versions(all: BTreeMap<Name, Vec<String>>, how_many: usize, base: &str) -
     all.into_iter().map(one).collect()
 }
 
-pub fn cookbook(it: &Cookbook, base: &str) -> Value {
-    let file = |CookbookFile { path, hash, md5 }: &CookbookFile| {
+/// Every run of every node gets many of these, so they are written straight out, and not built as values first.
+#[derive(Serialize)]
+pub struct CookbookVersion<'a> {
+    name: String,
+    cookbook_name: &'a Name,
+    version: &'a str,
+    metadata: &'a Value,
+    all_files: Vec<ListedFile<'a>>,
+    #[serde(rename = "frozen?")]
+    is_frozen: bool,
+    chef_type: &'static str,
+}
+
+#[derive(Serialize)]
+struct ListedFile<'a> {
+    name: String,
+    path: &'a str,
+    checksum: &'a str,
+    specificity: &'a str,
+    url: String,
+}
+
+pub fn cookbook<'a>(it: &'a Cookbook, base: &str) -> CookbookVersion<'a> {
+    let below = format!("{base}/files/{}/{}", it.name, it.digest.manifest_hash());
+    let file = |CookbookFile { path, hash, md5 }: &'a CookbookFile| {
         let parts = Vec::from_iter(path.split('/'));
         let (segment, specificity) = match parts[..] {
             [_] => ("root_files", "default"),
@@ -32,16 +55,18 @@ pub fn cookbook(it: &Cookbook, base: &str) -> Value {
             [segment @ ("files" | "templates"), specificity, ..] => (segment, specificity),
             _ => (parts[0], "default"),
         };
-        let (name, url) = (
-            format!("{segment}/{}", parts[parts.len() - 1]),
-            format!("{base}/files/{}/{}/{hash}", it.name, it.digest.manifest_hash()),
-        );
-        json!({"name": name, "path": path, "checksum": md5, "specificity": specificity, "url": url})
+        let (name, url) = (format!("{segment}/{}", parts[parts.len() - 1]), format!("{below}/{hash}"));
+        ListedFile { name, path, checksum: md5, specificity, url }
     };
-    json!({
-        "name": format!("{}-{}", it.name, it.version), "cookbook_name": it.name, "version": it.version, "metadata": it.metadata,
-        "all_files": Vec::from_iter(it.files.iter().map(file)), "frozen?": false, "chef_type": "cookbook_version",
-    })
+    CookbookVersion {
+        name: format!("{}-{}", it.name, it.version),
+        cookbook_name: &it.name,
+        version: &it.version,
+        metadata: &it.metadata,
+        all_files: it.files.iter().map(file).collect(),
+        is_frozen: false,
+        chef_type: "cookbook_version",
+    }
 }
 
 pub fn upload(name: &str, body: &[u8]) -> Result<Upload> {

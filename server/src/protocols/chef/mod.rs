@@ -3,6 +3,8 @@
 mod documents;
 mod signature;
 
+use std::collections::BTreeMap;
+
 use axum::{
     Json, Router,
     extract::{Request, State},
@@ -20,6 +22,7 @@ use pinion_model::{
 use serde_json::{Value, json};
 
 use super::Tools;
+use crate::api::read_body;
 
 const API_VERSIONS: (&str, &str) = ("x-ops-server-api-version", r#"{"min_version":"0","max_version":"2"}"#);
 const MAX_DOCUMENT: usize = 16 << 20;
@@ -57,9 +60,9 @@ async fn authenticated(tools: &Tools, request: Request) -> Result<Response> {
     let claim = signature::claim(&parts)?;
     let actor = tools.engine.actor_of_signature(&claim).await?;
     let limit = if matches!(path, ["sandboxes", "files", _]) { MAX_FILE } else { MAX_DOCUMENT };
-    let body = axum::body::to_bytes(body, limit).await.map_err(|_| {
-        Error::new(Code::TooLarge, format!("The body is over {limit} bytes, or was cut off."))
-            .remedy("`pinion push` takes larger files.")
+    let body = read_body(&parts.headers, body, limit).await.map_err(|error| match error.code {
+        Code::TooLarge => error.remedy("`pinion push` takes larger files."),
+        _ => error,
     })?;
     signature::check_body(&parts, &claim, &body)?;
 
@@ -78,20 +81,7 @@ async fn authenticated(tools: &Tools, request: Request) -> Result<Response> {
         how_many: how_many.map(|it| it.parse().unwrap_or(usize::MAX)),
         body: &body,
     };
-    if let ("GET", ["files", artifact, digest, hash]) = (parts.method.as_str(), path) {
-        let file = call.engine.cookbook_file(
-            &call.run.actor,
-            &call.run.project,
-            artifact.parse()?,
-            format!("b3:{digest}").parse()?,
-            hash.parse()?,
-        );
-        return Ok(pinion_app::attachment("application/octet-stream", None, file.await?));
-    }
-    let is_creation = parts.method == "POST" && path.len() == 1;
-    let document =
-        if parts.method == "GET" { call.read(path).await? } else { call.write(parts.method.as_str(), path).await? };
-    Ok((if is_creation { StatusCode::CREATED } else { StatusCode::OK }, Json(document)).into_response())
+    call.answer(parts.method.as_str(), path).await
 }
 
 struct Call<'a> {
@@ -126,6 +116,31 @@ fn require_applied(change: Change) -> Result<()> {
 }
 
 impl Call<'_> {
+    async fn answer(&self, method: &str, path: &[&str]) -> Result<Response> {
+        let Self { engine, run: KnifeRun { actor, project, .. }, base, body, .. } = self;
+        Ok(match (method, path) {
+            ("GET", ["files", artifact, digest, hash]) => {
+                let file = engine.cookbook_file(
+                    actor,
+                    project,
+                    artifact.parse()?,
+                    format!("b3:{digest}").parse()?,
+                    hash.parse()?,
+                );
+                pinion_app::attachment("application/octet-stream", None, file.await?)
+            }
+            ("GET", _) => Json(self.read(path).await?).into_response(),
+            ("POST", ["environments", name, "cookbook_versions"]) => {
+                let cookbooks =
+                    engine.cookbooks_of_run(actor, project, &name.parse()?, documents::run_list(body)?).await?;
+                Json(BTreeMap::from_iter(cookbooks.iter().map(|it| (&it.name, documents::cookbook(it, base)))))
+                    .into_response()
+            }
+            ("POST", [_]) => (StatusCode::CREATED, Json(self.write(method, path).await?)).into_response(),
+            _ => Json(self.write(method, path).await?).into_response(),
+        })
+    }
+
     async fn read(&self, path: &[&str]) -> Result<Value> {
         let Self { engine, run: run @ KnifeRun { actor, project, .. }, base, .. } = self;
         let (environment, path) = match path {
@@ -153,7 +168,7 @@ impl Call<'_> {
             }
             ["cookbooks", name, version] => {
                 let reference = Reference::of(&name.parse()?, if *version == "_latest" { LATEST } else { version })?;
-                documents::cookbook(&*engine.cookbook(actor, project, &reference).await?, base)
+                json!(documents::cookbook(&*engine.cookbook(actor, project, &reference).await?, base))
             }
             ["roles"] => documents::index(
                 engine.chef_names(actor, project, environment, ROLE.0).await?,
@@ -222,11 +237,7 @@ impl Call<'_> {
                 require_applied(engine.save_chef_environment(run, &saved, method == "POST").await?)
                     .map(|()| saved.document())
             }
-            ("POST", ["environments", name, "cookbook_versions"]) => {
-                let cookbooks =
-                    engine.cookbooks_of_run(actor, project, &name.parse()?, documents::run_list(body)?).await?;
-                Ok(cookbooks.iter().map(|it| (it.name.to_string(), documents::cookbook(it, base))).collect())
-            }
+
             ("POST", ["roles"]) | ("PUT", ["roles", _]) => {
                 require_applied(engine.upload_role(run, &name()?, &document()?).await?).and_then(|()| document())
             }

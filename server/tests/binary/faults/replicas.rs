@@ -93,12 +93,15 @@ fn what_one_replica_does_holds_for_the_other() {
     other.sh("pinion unfreeze production; pinion wait 1").ok();
     assert!(BufReader::new(live.stdout.take().unwrap()).lines().any(|line| line.unwrap().contains("Promoted big")));
     live.kill().and_then(|()| live.wait()).unwrap();
-    let (mut call, _) = receiver.accept().unwrap();
-    assert!(BufReader::new(&call).lines().any(|line| line.unwrap().trim().is_empty()));
-    call.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").unwrap();
-    let delivery = || one.list("/webhooks/hook/deliveries").remove(0);
-    eventually("the call has ended", || delivery()["attempts"] == 1);
-    assert_eq!(delivery()["result"], "HTTP 204 No Content");
+    // The first message tells of the webhook itself.
+    let calls = [(); 2].map(|()| {
+        let (mut call, _) = receiver.accept().unwrap();
+        assert!(BufReader::new(&call).lines().any(|line| line.unwrap().is_empty()));
+        call.write_all(b"HTTP/1.1 204 No Content\r\n\r\n").map(|()| call).unwrap()
+    });
+    let delivered =
+        || one.list("/webhooks/hook/deliveries").into_iter().filter(|it| it["status"] == "delivered").count();
+    eventually("both are delivered", || delivered() == calls.len());
     receiver.set_nonblocking(true).unwrap();
     assert!(receiver.accept().is_err(), "both replicas called");
     let promotions = one.list("/environments/production/revisions").into_iter().filter(|it| it["action"] == "promote");
@@ -125,6 +128,9 @@ fn an_installation_moves_from_sqlite_and_its_chain_goes_on() {
         format!("pinion admin move --to-database {} --to-blobs '{}'", postgres.url, s3.url),
     );
     assert!(old.sh(&moving).fails(1).contains("Stop it first"));
+    assert!(
+        old.sh(&format!("pinion admin fsck --database {}", postgres.url)).fails(1).contains("holds no installation")
+    );
     old.signal(Signal::TERM);
     old.wait_for_exit();
     old.sh(&format!("{moving}; rm -r pinion-data/blobs")).ok();

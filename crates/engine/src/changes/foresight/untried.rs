@@ -68,10 +68,10 @@ pub async fn find(db: &mut Connection, project: &ProjectView, evaluation: &Evalu
         "SELECT CAST(m.value ->> 0 AS BIGINT),
                 (SELECT ", digest_then!("3"), " FROM pin_history AS h CROSS JOIN revisions AS r
                  WHERE h.project = $1 AND h.artifact = m.value ->> 1 AND h.digest = m.value ->> 2
-                   AND h.environment IN (SELECT seen.value ->> 0 FROM json_each($3) AS seen)
+                   AND h.environment IN (SELECT seen.value ->> 0 FROM jsonb_each($3) AS seen)
                    AND r.project = $1 AND r.environment = h.environment AND r.revision = h.revision
                  ORDER BY r.event DESC LIMIT 1)
-         FROM json_each($2) AS m
+         FROM jsonb_each($2) AS m
          WHERE (SELECT 1 FROM pin_history AS h WHERE h.project = $1 AND h.artifact = m.value ->> 1
                 AND h.digest = m.value ->> 2 AND ", digest_then!("3"), " = m.value ->> 4 LIMIT 1) IS NULL
            AND (SELECT 1 FROM pin_history AS h WHERE h.project = $1 AND h.artifact = m.value ->> 3
