@@ -292,7 +292,8 @@ CREATE TABLE pin_history (
     FOREIGN KEY (project, environment, revision) REFERENCES revisions
 ) /* WITHOUT ROWID */;
 -- With the revision last, PostgreSQL would take this index to look for one artifact's past, and read every artifact's.
-CREATE INDEX pin_history_by_revision ON pin_history (revision, project, environment);
+-- Without the push, SQLite would rather read all of an environment's past than look each row up again.
+CREATE INDEX pin_history_by_revision ON pin_history (revision, project, environment, artifact, push_number);
 CREATE INDEX pin_history_by_digest ON pin_history (project, artifact, digest, environment);
 
 -- What each machine last said that it holds. Reports are many and change nothing, so they are no events.

@@ -73,12 +73,10 @@ impl ProjectPaths {
     }
 
     pub fn file(&self, artifact: &Name, digest: Digest, path: &str) -> String {
-        let encode =
-            |part: &str| url::form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>().replace('+', "%20");
         format!(
             "{}/files/{}",
             self.version(artifact, digest),
-            path.split('/').map(encode).collect::<Vec<_>>().join("/")
+            path.split('/').map(pinion_model::words::url_part).collect::<Vec<_>>().join("/")
         )
     }
 

@@ -7,13 +7,13 @@ use std::{
     sync::Arc,
 };
 
-use crate::storage::LargeFiles;
 use pinion_model::{Error, Name, Result, Time};
 
 use crate::{
     Actor, Engine, Parts, audit,
     db::{self, Database, sql},
     projects, secret, signing_key,
+    storage::LargeFiles,
 };
 
 pub type Clock = Arc<dyn Fn() -> Time + Send + Sync>;

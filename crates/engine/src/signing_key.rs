@@ -11,7 +11,12 @@ use ed25519_dalek::{Signer, SigningKey};
 use pinion_model::{Code, Error, FileHash, Result, audit::ROTATION};
 use serde_json::json;
 
-use crate::{Actor, Engine, db::sql, projects::all_names, secret};
+use crate::{
+    Actor, Engine,
+    db::{Connection, sql},
+    projects::all_names,
+    secret,
+};
 
 pub fn public(key: &SigningKey) -> String {
     hex::encode(key.verifying_key().as_bytes())
@@ -19,6 +24,11 @@ pub fn public(key: &SigningKey) -> String {
 
 pub fn sign(key: &SigningKey, hash: FileHash) -> String {
     hex::encode(key.sign(hash.as_bytes()).to_bytes())
+}
+
+/// The public half of the key that signs the next event.
+pub async fn current(db: &mut Connection) -> Result<String> {
+    sql("SELECT public_key FROM chains WHERE name = ''").one(db).await
 }
 
 fn generate() -> Result<SigningKey> {
@@ -98,7 +108,7 @@ impl Keys {
 impl Engine {
     /// The public half of the key that signs events now.
     pub async fn public_key(&self) -> Result<String> {
-        sql("SELECT public_key FROM chains WHERE name = ''").one(&mut *self.0.database.connection().await?).await
+        current(&mut *self.0.database.connection().await?).await
     }
 
     /// In every chain the old key signs an event that names the new one. Only for whoever holds the data folder.

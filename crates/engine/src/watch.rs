@@ -1,7 +1,5 @@
 //! Following a project's changes as they happen, whichever process makes them.
 
-use crate::project::{ProjectView, require_member};
-use pinion_model::environment::EnvironmentSummary;
 use std::{
     collections::HashMap,
     sync::{
@@ -10,7 +8,6 @@ use std::{
     },
     time::{Duration, Instant},
 };
-use tokio::sync::watch;
 
 use futures_util::{
     StreamExt, TryStreamExt,
@@ -19,10 +16,16 @@ use futures_util::{
 use pinion_model::{
     Name, Result,
     access::{Right, Scope},
+    environment::EnvironmentSummary,
     event::EventEntry,
 };
+use tokio::sync::watch;
 
-use crate::{Actor, Engine, db::sql};
+use crate::{
+    Actor, Engine,
+    db::sql,
+    project::{ProjectView, require_member},
+};
 
 /// The database is asked this often, however many are watching. So a change is sent within twice this.
 const LOOK_EVERY: Duration = Duration::from_millis(150);

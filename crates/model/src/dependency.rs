@@ -126,16 +126,18 @@ impl fmt::Display for Violation {
 
 /// Every unmet dependency among `pins`, in the order of the artifacts that have them.
 pub fn violations(pins: &Pins) -> Vec<Violation> {
-    let needs = pins.iter().flat_map(|(artifact, pin)| pin.push.enforced().map(move |needs| (artifact, needs)));
-    needs
-        .filter_map(|(artifact, needs)| {
-            let found = pins.get(&needs.name).map(|pin| &pin.push);
-            (!found.is_some_and(|push| needs.is_met_by(push))).then(|| Violation {
-                artifact: artifact.clone(),
-                needs: needs.clone(),
-                pinned: found.is_some(),
-                found: found.and_then(|push| push.label.clone()),
-            })
+    pins.iter().flat_map(|(artifact, pin)| violations_of(artifact, &pin.push, pins)).collect()
+}
+
+/// What one version lacks among `pins`.
+pub fn violations_of(artifact: &Name, push: &Push, pins: &Pins) -> impl Iterator<Item = Violation> {
+    push.enforced().filter_map(|needs| {
+        let found = pins.get(&needs.name).map(|pin| &pin.push);
+        (!found.is_some_and(|push| needs.is_met_by(push))).then(|| Violation {
+            artifact: artifact.clone(),
+            needs: needs.clone(),
+            pinned: found.is_some(),
+            found: found.and_then(|push| push.label.clone()),
         })
-        .collect()
+    })
 }

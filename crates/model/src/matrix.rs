@@ -8,8 +8,8 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{
     Digest, Name,
     check::Block,
-    dependency::Violation,
-    environment::{Environment, EnvironmentSummary, Pin},
+    dependency::{Violation, violations_of},
+    environment::{DependencyPolicy, Environment, EnvironmentSummary, Pin},
     page::{Page, Paging},
     plan::Place,
 };
@@ -164,18 +164,20 @@ struct Compared<'a> {
     environment: &'a Environment,
     upstream: Option<&'a Environment>,
     marks: &'a Marks,
-    violations: BTreeMap<Name, Vec<Violation>>,
 }
 
 impl<'a> Compared<'a> {
     fn new(environment: &'a Environment, all: &[&'a Environment], marks: &'a Marks) -> Self {
         let settings = &environment.summary.settings;
-        let mut by_artifact = BTreeMap::<_, Vec<_>>::new();
-        for violation in environment.violations() {
-            by_artifact.entry(violation.artifact.clone()).or_default().push(violation);
-        }
+
         let upstream = all.iter().copied().find(|it| Some(&it.summary.name) == settings.upstream.as_ref());
-        Self { environment, upstream, marks, violations: by_artifact }
+        Self { environment, upstream, marks }
+    }
+
+    fn violations(&self, artifact: &Name) -> Vec<Violation> {
+        let Environment { summary, pins, .. } = self.environment;
+        let pin = pins.get(artifact).filter(|_| summary.settings.dependencies != DependencyPolicy::Ignore);
+        pin.into_iter().flat_map(|pin| violations_of(artifact, &pin.push, pins)).collect()
     }
 
     fn standing(&self, artifact: &Name) -> Standing {
@@ -183,7 +185,8 @@ impl<'a> Compared<'a> {
     }
 
     fn column(&self) -> Column {
-        let offered = self.upstream.iter().flat_map(|upstream| upstream.pins.keys());
+        let differing = self.upstream.filter(|it| it.summary.state != self.environment.summary.state);
+        let offered = differing.iter().flat_map(|upstream| upstream.pins.keys());
         let promotable = offered.filter(|artifact| self.standing(artifact).is_promotable()).count();
         let nodes = self.marks.nodes.get(&self.environment.summary.name).copied().unwrap_or_default();
         Column { environment: self.environment.summary.clone(), promotable, nodes }
@@ -203,7 +206,7 @@ impl<'a> Compared<'a> {
             block: self.block(artifact).cloned(),
             held: summary.settings.follow && standing.is_promotable() && self.marks.holds.contains(&place),
             request: self.marks.requests.get(&place).copied(),
-            violations: self.violations.get(artifact).cloned().unwrap_or_default(),
+            violations: self.violations(artifact),
         }
     }
 }
@@ -223,7 +226,7 @@ impl Matrix {
         let text = filter.q.trim().to_lowercase();
         let stands_out = |artifact| {
             compared.iter().any(|it| {
-                it.standing(artifact).differs() || it.violations.contains_key(artifact) || it.block(artifact).is_some()
+                it.standing(artifact).differs() || !it.violations(artifact).is_empty() || it.block(artifact).is_some()
             })
         };
         let rows = (pinned.iter())

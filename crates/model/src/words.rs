@@ -85,6 +85,13 @@ pub fn web_address(what: &str, text: &str) -> Result<url::Url> {
     })
 }
 
+/// As it may stand in a URL's path or query.
+pub fn url_part(text: &str) -> String {
+    const RESERVED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    percent_encoding::utf8_percent_encode(text, RESERVED).to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

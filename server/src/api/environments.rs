@@ -1,8 +1,9 @@
 //! Projects, their environments, and the matrix.
 
-use axum::{Json, extract::State, http::StatusCode};
 use axum::{
-    http::{HeaderValue, header},
+    Json,
+    extract::State,
+    http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use pinion_engine::Engine;

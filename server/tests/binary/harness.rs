@@ -10,7 +10,6 @@ use std::{
 
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process};
-
 pub use serde_json::{Value, json};
 
 pub const PASSWORD: &str = "correct horse battery";
@@ -79,7 +78,7 @@ pub fn run(command: &mut Command, input: &str) -> Ran {
 
 /// With nothing of the machine's own settings, and with `pinion` on its path.
 pub fn isolated(program: &str, home: &Path) -> Command {
-    let binary = Path::new(env!("CARGO_BIN_EXE_pinion"));
+    let binary = PathBuf::from(std::env::var("PINION_BINARY").unwrap_or(env!("CARGO_BIN_EXE_pinion").into()));
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
     let mut command = Command::new(program);
     command.env_clear().env("PATH", path).env("HOME", home).env("GIT_CONFIG_NOSYSTEM", "1").current_dir(home);

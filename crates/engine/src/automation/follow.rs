@@ -58,8 +58,7 @@ async fn next_step(
     let (mut left_out, mut turn): (BTreeSet<Name>, _) = (held.map(|it| it.artifact).collect(), None);
     loop {
         draft.proposals.retain(|it| it.wish.artifact().is_some_and(|artifact| !left_out.contains(artifact)));
-        let mut evaluation = changes::evaluate(db, project, draft.clone(), &before).await?;
-        changes::examine(db, project, &mut evaluation, now).await?;
+        let evaluation = changes::examined(db, project, draft.clone(), &before, now).await?;
         let plan = &evaluation.plan;
         (left_out, turn) = (held_back(plan), turn.into_iter().chain(plan.next_turn(now)).min());
         if left_out.is_empty() {

@@ -8,11 +8,9 @@ mod holds;
 mod reviewed;
 mod store;
 
-use crate::artifacts::require_kept;
-use pinion_model::plan::Action;
 use pinion_model::{
     Code, Error, Name, Result, Time,
-    plan::{self, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Subject, Submission},
+    plan::{self, Action, Change, Draft, Environments, Evaluation, NewRevision, Plan, Stale, Subject, Submission},
 };
 
 pub(crate) use self::{
@@ -21,15 +19,17 @@ pub(crate) use self::{
     holds::{held, hold},
     store::store,
 };
-use crate::{Actor, Engine, db::Connection, environments::load_revision, project::ProjectView, requests, write::Write};
+use crate::{
+    Actor, Engine, artifacts::require_kept, db::Connection, environments::load_revision, project::ProjectView,
+    requests, write::Write,
+};
 
 impl Engine {
     /// What [`Engine::change`] would do. Changes nothing.
     pub async fn plan(&self, actor: &Actor, project: &Name, submission: &Submission) -> Result<Plan> {
         let (mut db, project) = self.read(actor, project).await?;
         let (draft, before) = draft_of(&mut db, &project, submission).await?;
-        let mut evaluation = evaluate(&mut db, &project, draft, &before).await?;
-        examine(&mut db, &project, &mut evaluation, self.now()).await?;
+        let evaluation = examined(&mut db, &project, draft, &before, self.now()).await?;
         Ok(visible_part(&project, evaluation.plan, Vec::new()).plan)
     }
 
@@ -38,8 +38,7 @@ impl Engine {
         self.write(actor, Some(project), submission, |mut write| async move {
             let project = write.project(project).await?;
             let (draft, before) = draft_of(&mut write.db, &project, submission).await?;
-            let mut evaluation = evaluate(&mut write.db, &project, draft, &before).await?;
-            examine(&mut write.db, &project, &mut evaluation, write.now).await?;
+            let evaluation = examined(&mut write.db, &project, draft, &before, write.now).await?;
             apply(write, &project, evaluation).await
         })
         .await
@@ -57,6 +56,18 @@ async fn draft_of(
         Subject::Reviewed(plan) => reviewed::from_reviewed(db, project, plan).await?,
     };
     Ok((Draft { terms: submission.terms, ..draft }, before))
+}
+
+/// All that there is to say of a draft.
+pub(crate) async fn examined(
+    db: &mut Connection,
+    project: &ProjectView,
+    draft: Draft,
+    before: &Environments,
+    now: Time,
+) -> Result<Evaluation> {
+    let mut evaluation = evaluate(db, project, draft, before).await?;
+    examine(db, project, &mut evaluation, now).await.map(|()| evaluation)
 }
 
 /// The pure evaluation, with a stale plan turned into a refusal that says who moved what.

@@ -207,8 +207,7 @@ impl Engine {
                 wishes.into_iter().map(|it| Proposal::chosen(&saved.name, it)).collect(),
             );
             let before = changes::load_affected(&mut write.db, &project, &draft.proposals).await?;
-            let mut evaluation = changes::evaluate(&mut write.db, &project, draft, &before).await?;
-            changes::examine(&mut write.db, &project, &mut evaluation, write.now).await?;
+            let evaluation = changes::examined(&mut write.db, &project, draft, &before, write.now).await?;
             changes::apply(write, &project, evaluation).await
         })
         .await

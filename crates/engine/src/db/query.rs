@@ -1,14 +1,15 @@
 //! Statements and their rows, in the model's own types. A statement's text is always a literal.
 
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::Instant,
+};
+
 use futures_util::TryStreamExt;
 use pinion_model::{Error, Result};
 use sqlx::{
     Any, Decode, Row, Type,
     any::{AnyArguments, AnyRow},
-};
-use std::{
-    sync::atomic::{AtomicU64, Ordering},
-    time::Instant,
 };
 
 use super::{Connection, failure, values::Parameter};

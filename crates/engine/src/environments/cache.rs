@@ -1,15 +1,18 @@
 //! The newest revision of each environment, kept in memory.
 //! A revision never changes, and every operation reads the current number from the database, so this cannot be stale.
 
-use crate::db::json_text;
-use bytes::Bytes;
-use pinion_model::FileHash;
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use pinion_model::environment::{Environment, EnvironmentSummary};
+use bytes::Bytes;
+use pinion_model::{
+    FileHash,
+    environment::{Environment, EnvironmentSummary},
+};
+
+use crate::db::json_text;
 
 /// Some 50 MB.
 const MAX_PINS: usize = 100_000;

@@ -129,8 +129,7 @@ pub(crate) async fn create(
     let mut before = load_current(&mut write.db, project, project.find(&Name::default_environment())).await?;
     before.insert(name.clone(), Environment::unborn(&write.engine.0.identity, &project.name, name.clone()).into());
     let draft = Draft::new(Action::Create, None, vec![Proposal::chosen(&name, Wish::Settings(settings))]);
-    let mut evaluation = changes::evaluate(&mut write.db, project, draft, &before).await?;
-    changes::examine(&mut write.db, project, &mut evaluation, write.now).await?;
+    let mut evaluation = changes::examined(&mut write.db, project, draft, &before, write.now).await?;
     if !evaluation.plan.allowed {
         return Err(evaluation.plan.into_refusal());
     }

@@ -1,6 +1,5 @@
 //! Checks what a push brought. The server hashes, validates and reads metadata itself, and trusts no client's word.
 
-use crate::write::Write;
 use std::{
     cell::RefCell,
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -18,7 +17,7 @@ use pinion_artifact::{
 use pinion_model::{Code, Digest, Error, FileHash, Name, Result, push::PushRequest, words::count};
 
 use super::offer::{known_versions, readable_files};
-use crate::{Actor, Engine, blocking, db::Connection, storage::blobs};
+use crate::{Actor, Engine, blocking, db::Connection, storage::blobs, write::Write};
 
 pub(super) struct Received {
     pub spool: Arc<Spool>,

@@ -13,7 +13,7 @@ use crate::{
     installation::private_folder,
     projects::all_names,
     secret,
-    signing_key::Keys,
+    signing_key::{self, Keys},
 };
 
 #[derive(Default, Serialize)]
@@ -91,8 +91,7 @@ impl Engine {
     /// The target's one transaction commits last, so a copy that is cut off can be made again.
     async fn copy_to(&self, target: &Config, identity: &str, with_files: bool) -> Result<Copied> {
         let (mut from, mut copied) = (self.0.database.snapshot().await?, Copied::default());
-        let key =
-            self.0.keys.find(&sql("SELECT public_key FROM chains WHERE name = ''").one::<String>(&mut from).await?)?;
+        let key = self.0.keys.find(&signing_key::current(&mut from).await?)?;
         let database = Database::open(target.database.as_deref(), &target.private_data()?).await?;
         let mut to = database.transaction().await?;
         if sql("SELECT id FROM installation").optional::<String>(&mut to).await?.is_some() {

@@ -114,7 +114,10 @@ impl LargeFiles {
             Err(NotFound { .. }) => Err(Error::invalid(format!("The blob store is not this database's: it has no {marker}."))
                 .remedy("Give the --blobs that the other replicas have. If that store is lost, make an empty file of this name in a new one.")),
             Err(cause @ (PermissionDenied { .. } | Unauthenticated { .. })) => Err(refused(cause)),
-            Err(cause) => Ok(drop(failure(cause))),
+            Err(cause) => {
+                tracing::error!("blob store: {cause}");
+                Ok(())
+            }
             Ok(_) => Ok(()),
         }
     }

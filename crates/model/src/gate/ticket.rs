@@ -50,8 +50,7 @@ impl Ticket {
         let Ok(regex) = self.regex() else { return Vec::new() };
         let tickets = regex.captures_iter(reason).filter_map(|groups| {
             let whole = groups.get(0).filter(|it| !it.is_empty())?;
-            let id: String =
-                url::form_urlencoded::byte_serialize(groups.get(1).unwrap_or(whole).as_str().as_bytes()).collect();
+            let id = crate::words::url_part(groups.get(1).unwrap_or(whole).as_str());
             Some((whole.range(), self.url.as_ref().map(|url| url.trim().replace(PLACEHOLDER, &id))))
         });
         tickets.collect()
