@@ -63,6 +63,9 @@ def compare(jobs: list[Job], work: Path, source: Source, runs: int) -> list[str]
         if job.is_rate and options.missing("wrk"):
             notes.add(f"Skipped the job “{job.name}”: install wrk.")
             continue
+        if "goiardi" in job.others and not source.has_only_cookbooks:
+            notes.add(f"Skipped the job “{job.name}”: its fastest peer takes only cookbooks.")
+            continue
         absent = {name: options.missing(*needs[name]) for name in job.others}
         notes |= {f"Skipped {name}: install {absent[name]}." for name in PEERS if absent.get(name)}
         try:

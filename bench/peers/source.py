@@ -36,6 +36,10 @@ class Source:
     def folder(self) -> Path:
         return self.repository / self.prefix
 
+    @property
+    def has_only_cookbooks(self) -> bool:
+        return all(any((self.folder / name).glob("metadata.*")) for name in self.names)
+
     def copy(self, target: Path) -> None:
         for name in self.names:
             shutil.copytree(self.folder / name, target / name, symlinks=True)

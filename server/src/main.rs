@@ -7,6 +7,7 @@ mod api;
 mod assets;
 mod demo;
 mod listen;
+mod memory;
 mod observe;
 mod protocols;
 mod serve;
@@ -19,9 +20,6 @@ use std::{path::PathBuf, process::ExitCode};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pinion_cli::{Context, Globals};
 use pinion_model::{Error, Result};
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Version artifacts by their content, pin them in environments, and promote them
 #[derive(Parser)]
@@ -82,5 +80,6 @@ fn main() -> ExitCode {
 
 /// Client commands start no runtime, which would only cost them time.
 fn block_on(work: impl Future<Output = Result<()>>) -> Result<()> {
+    memory::give_back_promptly();
     tokio::runtime::Runtime::new().map_err(Error::internal)?.block_on(work)
 }

@@ -97,3 +97,15 @@ fn whoever_holds_the_data_can_set_a_password_and_nobody_else_can_read_it() {
         .ok();
     assert_eq!(server.sh("pinion admin backup -o saved >&2; stat -c %a pinion-data pinion-data/signing.key saved .config/pinion/*").ok(), "700\n600\n700\n600\n");
 }
+
+#[test]
+fn a_large_file_is_never_held_in_memory() {
+    let server = Server::start();
+    let peak = || {
+        server.sh(&format!("awk '/VmHWM/ {{ printf $2 }}' /proc/{}/status", server.pid())).ok().parse::<u64>().unwrap()
+            >> 10
+    };
+    let before = peak();
+    server.sh("mkdir big; truncate -s 400M big/file; pinion push -e staging big; pinion sync staging synced; cmp {synced/,}big/file").ok();
+    assert!(peak() < before + 150, "from {before} to {} MiB", peak());
+}
