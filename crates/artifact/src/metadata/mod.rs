@@ -109,9 +109,11 @@ impl Metadata {
         let read_from = texts.iter().map(|(path, _)| path.clone()).collect();
         let mut first = None;
         for (path, text) in texts {
+            // No path leads out without two dots, and looking for those is far quicker than a pattern.
             let used = kind
                 .reaches
                 .iter()
+                .filter(|_| text.contains(".."))
                 .flat_map(|it| it.0.captures_iter(&text))
                 .filter_map(|groups| Some(groups.get(1)?.as_str()));
             let mut outside = used.filter(|used| files.entry.join(&format!("{path}/../{used}")).is_none());

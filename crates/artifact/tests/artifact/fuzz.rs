@@ -7,7 +7,9 @@ use pinion_model::{FileHash, address::Address, push::PushRequest, reference::Ref
 
 use super::*;
 
-const TROUBLE: [&str; 24] = [
+const TROUBLE: [&str; 26] = [
+    "<<A",
+    "a",
     "\0",
     "\n",
     "\r",
@@ -100,15 +102,21 @@ fn push_streams() {
 }
 
 #[test]
-fn chef_metadata() {
+fn metadata() {
     let ruby = [
         "name 'web'\nversion \"1.#{2}.3\"\ndepends 'tls', '~> 2.0'\n%w[a b].each { |it| depends it }\n",
         "name = :web\nname name.to_s\nversion IO.read(File.join(File.dirname(__FILE__), 'VERSION')).strip\n",
         "name 'web'\n{ 'a' => '>= 1.0' }.each do |it, range|\n  depends(it, range) if respond_to?(:depends)\nend\nlong_description <<~TEXT\n  é\nTEXT\n",
     ];
     let json = [r#"{"name": "web", "version": "1.0.0", "dependencies": {"tls": ">= 2.0", "apt": []}}"#];
+    let hcl = [
+        "module \"a\" {\n  source = \"x/y/${var.z}\"\n  list = [1, { b = true }]\n  text = <<-TEXT\n  %{ if c }é%{ endif }\n  TEXT\n}\n",
+    ];
+    let yaml = ["apiVersion: v2\nname: &n web\nversion: 1.0.0\ndependencies:\n  - { name: *n, version: '^1' }\n"];
     let kinds = Kinds::default();
-    for (file, samples) in [("metadata.rb", &ruby[..]), ("metadata.json", &json)] {
+    for (file, samples) in
+        [("metadata.rb", &ruby[..]), ("metadata.json", &json), ("main.tf", &hcl), ("Chart.yaml", &yaml)]
+    {
         fuzz(samples, |input| {
             let contents = |hash| Ok(if hash == FileHash::of(input) { input.to_vec() } else { b"1.0.0".to_vec() });
             Metadata::read(&manifest_of(&[(file, input), ("VERSION", b"1.0.0")]), &contents, &kinds).is_ok()

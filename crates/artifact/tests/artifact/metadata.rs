@@ -127,3 +127,12 @@ fn pinion_toml_stands_in_for_any_part() {
     assert_eq!(read(&[ruby, ("pinion.toml", toml)]), "cookbook web 1.0: postgres 15.x (external), tls");
     assert_eq!(read(&[ruby, ("pinion.toml", "kind = 'folder'\ndependencies = ['a']")]), "folder folder-name -: a");
 }
+
+#[test]
+fn heredocs_that_would_overflow_the_parser_are_refused() {
+    assert_eq!(read_ruby("long_description <<~TEXT\n  It's \"fine\".\nTEXT"), "cookbook web 0.0.0: ");
+    let nested = format!("{}<<TEXT", "\"#{".repeat(203));
+    for source in [format!("a <<{}\n", "A".repeat(256)), format!("a {}", "<<A,".repeat(205)), nested] {
+        assert!(tree(&[("metadata.rb", &source)]).refusal().contains("heredoc"));
+    }
+}

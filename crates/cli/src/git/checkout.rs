@@ -128,10 +128,13 @@ impl Checkout {
         });
         let wanted: Vec<_> = wanted.collect();
         let (shared, paths) = (self.repository.clone().into_sync(), wanted.iter().map(|it| it.path).collect());
-        let (histories, edited) = std::thread::scope(|scope| {
+        let pinned = changing.iter().filter_map(|(_, changing)| changing.pinned_commit.as_deref());
+        let previous = wanted.iter().filter_map(|it| it.previous_commit);
+        let (histories, lineage, edited) = std::thread::scope(|scope| {
             let edited = scope.spawn(|| edited_files(&shared.to_thread_local(), paths));
             (
                 history::read(&self.repository, self.head, &wanted),
+                self.lineage(pinned.collect(), previous.collect()),
                 edited.join().expect("reading the status does not panic"),
             )
         });
@@ -156,9 +159,7 @@ impl Checkout {
             };
             described.push((scm, history.since_previous));
         }
-        let pinned = changing.iter().filter_map(|(_, changing)| changing.pinned_commit.as_deref());
-        let previous = wanted.iter().filter_map(|it| it.previous_commit);
-        Ok((described, self.lineage(pinned.collect(), previous.collect())))
+        Ok((described, lineage))
     }
 
     /// Build output has no history of its own, so it takes the whole repository's.

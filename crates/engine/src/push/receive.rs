@@ -1,9 +1,8 @@
 //! Checks what a push brought. The server hashes, validates and reads metadata itself, and trusts no client's word.
 
 use std::{
-    cell::RefCell,
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use bytes::Bytes;
@@ -15,6 +14,7 @@ use pinion_artifact::{
     spool::Spool,
 };
 use pinion_model::{Code, Digest, Error, FileHash, Name, Result, push::PushRequest, words::count};
+use rayon::prelude::*;
 
 use super::offer::{known_versions, readable_files};
 use crate::{Actor, Engine, blocking, db::Connection, storage::blobs, write::Write};
@@ -161,19 +161,22 @@ fn read_what_is_at_hand(
     manifests: Vec<Named>,
     versions: &mut HashMap<Name, NewVersion>,
 ) -> Result<(Vec<Named>, Vec<FileHash>)> {
-    let wanted = RefCell::new(Vec::new());
+    let wanted = Mutex::new(Vec::new());
     let contents = |hash| match stored.get(&hash) {
         Some(Some(content)) => Ok(content.to_vec()),
         Some(None) => limits::check(u64::MAX, MAX_METADATA_BYTES, "bytes in a metadata file").map(|()| Vec::new()),
         None if spool.size(hash).is_some() => spool.read_small(hash),
         None => {
-            wanted.borrow_mut().push(hash);
+            wanted.lock().unwrap_or_else(PoisonError::into_inner).push(hash);
             Err(Error::new(Code::MissingFiles, "not fetched yet"))
         }
     };
-    let mut unread = Vec::new();
-    for (name, manifest) in manifests {
-        match manifest.check_links(&contents).and_then(|()| Metadata::read(&manifest, &contents, kinds)) {
+    let read = |(_, manifest): &Named| {
+        manifest.check_links(&contents).and_then(|()| Metadata::read(manifest, &contents, kinds))
+    };
+    let (outcomes, mut unread): (Vec<_>, _) = (manifests.par_iter().map(read).collect(), Vec::new());
+    for ((name, manifest), outcome) in manifests.into_iter().zip(outcomes) {
+        match outcome {
             Ok(Metadata { kind, .. }) if !name.starts_with(&kind.prefix) => {
                 return Err(Error::invalid(format!(
                     "{name} is of the kind {}, whose names start with {}",
@@ -186,5 +189,5 @@ fn read_what_is_at_hand(
             Err(error) => return Err(error.within(name)),
         }
     }
-    Ok((unread, wanted.into_inner()))
+    Ok((unread, wanted.into_inner().unwrap_or_else(PoisonError::into_inner)))
 }

@@ -6,7 +6,7 @@
 mod evaluate;
 mod value;
 
-use pinion_model::{Error, Name, Result, dependency::Dependency, label::Label};
+use pinion_model::{Code, Error, Name, Result, dependency::Dependency, label::Label};
 use tree_sitter::Node;
 
 use self::{evaluate::Evaluator, value::Value};
@@ -29,6 +29,7 @@ type Others = std::collections::BTreeMap<&'static str, Option<Vec<Vec<String>>>>
 
 /// Answers what `metadata.json` would hold of the parts that can be known. A name that is not declared is empty.
 pub(super) fn read(file: &str, source: &str, read_file: ReadFile, unknown: &mut Unknown) -> Result<serde_json::Value> {
+    check_heredocs(source).map_err(|error| error.within(file))?;
     let tree = syntax_tree(tree_sitter_ruby::LANGUAGE, source)?;
     let mut declarations = Declarations {
         file,
@@ -58,6 +59,25 @@ pub(super) fn read(file: &str, source: &str, read_file: ReadFile, unknown: &mut 
     declarations.others.into_iter().for_each(|(member, calls)| document[member] = serde_json::json!(calls));
     *unknown = Unknown { name: name.err(), label: label.err(), dependencies: dependencies.err() };
     Ok(document)
+}
+
+/// The parser keeps its open heredocs and literals in 1,024 bytes: 4 and its name for a heredoc, and 5 for a literal.
+/// It aborts the process if a heredoc overflows them, or has a name of over 255. So all that might open either is counted.
+fn check_heredocs(source: &str) -> Result<()> {
+    const QUOTES: [char; 3] = ['\'', '"', '`'];
+    let name_length = |rest: &str| match rest.chars().next() {
+        Some(quote) if QUOTES.contains(&quote) => rest[1..].find(quote).unwrap_or(rest.len()),
+        _ => rest.find(|it: char| it.is_ascii() && !it.is_ascii_alphanumeric() && it != '_').unwrap_or(rest.len()),
+    };
+    let openers = source.match_indices('<').filter(|(at, _)| source[..*at].ends_with('<'));
+    let names = openers.map(|(at, _)| name_length(source[at + 1..].trim_start_matches(['-', '~'])));
+    let heredocs: usize = names.filter(|length| *length > 0).map(|length| length + 4).sum();
+    let literals = source.matches(QUOTES).count() + source.matches(['/', '%']).count();
+    if heredocs == 0 || (heredocs <= 255 && heredocs + 5 * literals <= 1020) {
+        return Ok(());
+    }
+    Err(Error::new(Code::TooLarge, "It has a heredoc (<<) with a very long name, or beside very many quotes.")
+        .remedy("Write that text as a plain string, or add a metadata.json."))
 }
 
 /// The calls that matter.
