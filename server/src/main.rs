@@ -61,21 +61,25 @@ fn main() -> ExitCode {
         _ => Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()),
     };
     let context = Context::from(globals);
-    context.finish(settings.and_then(|_| {
-        match command {
-            Command::Man { folder } => std::fs::create_dir_all(&folder)
-                .and_then(|()| clap_mangen::generate_to(Arguments::command(), &folder))
-                .map_err(|cause| Error::io(&folder, cause)),
-            Command::Client(command) => command.run(&context),
-            Command::Serve(serve) => block_on(serve.run(context.output)),
-            Command::Admin(admin) => block_on(admin.run(&context)),
-            Command::Completions { shell } => {
+    context.finish(settings.and_then(|_| command.run(&context)))
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<()> {
+        match self {
+            Self::Client(command) => command.run(context),
+            Self::Serve(serve) => block_on(serve.run(context.output)),
+            Self::Admin(admin) => block_on(admin.run(context)),
+            Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "pinion", &mut script);
                 context.output.result(&String::from_utf8_lossy(&script), |script| script.to_string())
             }
+            Self::Man { folder } => std::fs::create_dir_all(&folder)
+                .and_then(|()| clap_mangen::generate_to(Arguments::command(), &folder))
+                .map_err(|cause| Error::io(&folder, cause)),
         }
-    }))
+    }
 }
 
 /// Client commands start no runtime, which would only cost them time.

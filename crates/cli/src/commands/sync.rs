@@ -201,7 +201,7 @@ impl Sync {
             context.output.result(&outcome, |it| it.in_words(&self.folder, is_writing))?;
         }
         if self.check && !outcome.changed.is_empty() {
-            context.has_failed.set(true);
+            context.fail();
         }
         drop(lock);
         announced

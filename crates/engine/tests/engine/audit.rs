@@ -44,7 +44,7 @@ async fn a_change_whose_event_cannot_be_written_does_not_happen() {
     let it = Story::new().await;
     it.push("staging", &["A 1.0"]).await.unwrap();
     let next_place = "UPDATE events SET sequence = 5 WHERE chain = 'default' AND sequence = 1";
-    sqlx::query(next_place).execute(&mut it.raw_database().await).await.unwrap();
+    it.tamper(next_place).await;
     refused(it.change(promote_all()).await, Code::Internal);
     assert_eq!(it.pins("production").await, "");
 }

@@ -22,10 +22,6 @@ fn verify(lines: &[String], key: Option<&str>, earlier: Option<&Verified>) -> Re
     audit::verify(lines.iter().cloned().map(Ok), key, earlier)
 }
 
-async fn alter(it: &Story, statement: &'static str) {
-    sqlx::raw_sql(statement).execute(&mut it.raw_database().await).await.unwrap();
-}
-
 /// Nine events, over three days.
 async fn busy() -> Story {
     let it = Story::new().await;
@@ -101,15 +97,12 @@ async fn an_edit_in_the_database_shows_and_so_does_a_rollback_given_an_earlier_e
     it.push("staging", &["C 1.0"]).await.unwrap();
     verify(&export(&it, json!({})).await, None, Some(&earlier)).unwrap();
 
-    alter(
-        &it,
-        "DELETE FROM events WHERE chain = 'default' AND sequence > 8; DELETE FROM event_tags WHERE sequence > 8",
-    )
-    .await;
+    it.tamper("DELETE FROM events WHERE chain = 'default' AND sequence > 8; DELETE FROM event_tags WHERE sequence > 8")
+        .await;
     assert!(
         refused(verify(&export(&it, json!({})).await, None, None), Code::Unverified).starts_with("Event 9 was cut")
     );
-    alter(&it, "UPDATE chains SET sequence = 8, hash = (SELECT hash FROM events WHERE chain = name AND sequence = 8) WHERE name = 'default'").await;
+    it.tamper("UPDATE chains SET sequence = 8, hash = (SELECT hash FROM events WHERE chain = name AND sequence = 8) WHERE name = 'default'").await;
     assert!(
         refused(verify(&export(&it, json!({})).await, None, Some(&earlier)), Code::Unverified)
             .starts_with("Event 9 was cut")
@@ -118,7 +111,7 @@ async fn an_edit_in_the_database_shows_and_so_does_a_rollback_given_an_earlier_e
     assert!(
         refused(verify(&export(&it, json!({})).await, None, Some(&earlier)), Code::Unverified).contains("rewritten")
     );
-    alter(&it, "UPDATE events SET body = replace(body, 'admin', 'other') WHERE chain = 'default' AND sequence = 5")
+    it.tamper("UPDATE events SET body = replace(body, 'admin', 'other') WHERE chain = 'default' AND sequence = 5")
         .await;
     assert!(
         refused(verify(&export(&it, json!({})).await, None, None), Code::Unverified).starts_with("Event 5 was edited")
@@ -199,12 +192,12 @@ async fn an_evidence_pack_adds_up_and_tells_who_held_which_rights() {
 #[tokio::test]
 async fn a_pack_fails_if_the_database_hides_a_revision_or_has_other_pins() {
     let it = busy().await;
-    alter(&it, "UPDATE pin_history SET push_number = 2 WHERE environment = 'production' AND revision = 1").await;
+    it.tamper("UPDATE pin_history SET push_number = 2 WHERE environment = 'production' AND revision = 1").await;
     assert!(
         refused(evidence(&it, json!({"since": "2027-01-16"})).await.0, Code::Unverified)
             .contains("not those that were signed")
     );
-    alter(&it, "DELETE FROM event_tags WHERE sequence = 7; UPDATE revisions SET event = 9 WHERE event = 7").await;
+    it.tamper("DELETE FROM event_tags WHERE sequence = 7; UPDATE revisions SET event = 9 WHERE event = 7").await;
     assert!(
         refused(evidence(&it, json!({})).await.0, Code::Unverified).contains("Revision 2 of production is missing")
     );
